@@ -1,0 +1,1 @@
+"""Find the hallucinations that consistency checks miss."""

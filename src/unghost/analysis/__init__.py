@@ -1,0 +1,1 @@
+"""The audit, its controls and the comparison, as typed results."""

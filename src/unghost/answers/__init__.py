@@ -1,0 +1,1 @@
+"""Text to meaning: words, status, span, grade, cluster and state."""

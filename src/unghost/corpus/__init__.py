@@ -1,0 +1,1 @@
+"""The records, the run folder, and readers for tables and other tools' logs."""

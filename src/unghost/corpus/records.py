@@ -1,0 +1,91 @@
+"""What unghost knows about one question. Every reader produces these, and everything else consumes them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+from numpy.typing import NDArray
+
+Finish = Literal["stop", "length", "filtered", "failed"]
+Message = dict[str, str]
+
+NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+
+class Prompt(NamedTuple):
+    """What a model is asked. It holds no gold answer."""
+
+    id: str
+    question: str
+    context: str | None = None
+    messages: tuple[Message, ...] | None = None
+
+    @property
+    def text(self) -> str:
+        """The question after its context passage, if it has one."""
+        return f"{self.context}\n\n{self.question}" if self.context else self.question
+
+    def chat(self, system: str) -> list[Message]:
+        """The conversation to send. Its own system message, if it has one, replaces `system`."""
+        turns = list(self.messages or [{"role": "user", "content": self.text}])
+        if self.messages and self.context:
+            turns[-1] = turns[-1] | {"content": f"{self.context}\n\n{turns[-1]['content']}"}
+        if system and turns[0]["role"] not in ("system", "developer"):
+            turns.insert(0, {"role": "system", "content": system})
+        return turns
+
+
+class Usage(NamedTuple):
+    """What one sample cost."""
+
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: float = 0.0
+
+
+class Sample(NamedTuple):
+    """One generation, as the model gave it.
+
+    `logprobs` and `entropies` have one value per generated token, in nats and before temperature. They include the
+    end token where one was drawn. `arrays` holds hidden states or a denoising trajectory, by name.
+    """
+
+    text: str
+    finish: Finish = "stop"
+    logprobs: Sequence[float] | None = None
+    entropies: Sequence[float] | None = None
+    reasoning: str | None = None
+    error: str | None = None
+    usage: Usage | None = None
+    arrays: Mapping[str, NDArray[Any]] | None = None
+
+
+class Record(NamedTuple):
+    """A question with its gold aliases (the main answer first) and its samples.
+
+    `labels` are the source's own verdicts, one per sample, and `columns` holds every other column of the row.
+    """
+
+    prompt: Prompt
+    answers: tuple[str, ...] = ()
+    samples: tuple[Sample, ...] = ()
+    model: str | None = None
+    dataset: str | None = None
+    labels: tuple[bool | None, ...] | None = None
+    columns: Mapping[str, Any] = NOTHING
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The records of one source.
+
+    Ids are unique within a model and data set. `has_ids` is false when the source had none and they are row numbers.
+    `settings` says how the samples were drawn, where that is known, and `notes` is what the reader has to tell the user.
+    """
+
+    name: str
+    records: Sequence[Record]
+    has_ids: bool = True
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,176 @@
+"""Every option, declared once for the Python functions and the command line.
+
+The groups combine by inheritance, so a command's options can be passed wherever one group is wanted.
+"""
+
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal
+
+from unghost.errors import InputError
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_SYSTEM = "Answer the question with only the answer, in as few words as possible."
+MAX_K = 1000
+
+_BOUNDS = {
+    "k": (1, MAX_K),
+    "verifier_k": (1, MAX_K),
+    "limit": (1, None),
+    "tau": (0.01, 1),
+    "temperature": (0, 100),
+    "top_p": (0.001, 1),
+    "max_tokens": (1, None),
+    "steps": (1, None),
+    "block_length": (1, None),
+    "batch_tokens": (1, None),
+    "encoder_batch": (1, None),
+    "concurrency": (1, 4096),
+    "rate": (0.001, None),
+    "resamples": (100, 1_000_000),
+    "fpr": (0.001, 0.999),
+    "online_fpr": (0.001, 0.999),
+    "seed": (0, None),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """A group of options whose numbers are checked on construction."""
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _BOUNDS.items():
+            value = getattr(self, name, None)
+            if value is not None and not low <= value <= (high or value):
+                allowed = f"between {low} and {high}" if high else f"at least {low}"
+                raise InputError(f"{flag(name)} must be {allowed}, not {value}")
+
+    def of(self, group: type["Options"]) -> dict[str, Any]:
+        """The values of one group's options, by name."""
+        return {option.name: getattr(self, option.name) for option in fields(group)}
+
+
+def flag(name: str) -> str:
+    """How the command line spells an option."""
+    return "-k" if name == "k" else "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules(Options):
+    """How answers are graded and clustered."""
+
+    protocol: Literal["default", "paper"] = "default"
+    """The best rules we have, or the paper's literal ones."""
+    match: Literal["token", "substring"] = "token"
+    """How the paper protocol looks for an alias."""
+    tau: float = 0.5
+    """The Jaccard similarity at which two answer spans agree."""
+    agree: Literal["span", "entailment"] = "span"
+    """Cluster by span overlap, or by entailment both ways, which suits long answers."""
+    gold: Literal["aliases", "main"] = "aliases"
+    """Grade against every alias, or against the first alone."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Device(Options):
+    """Where local models run."""
+
+    device: str | None = None
+    """cpu, cuda, cuda:1 or mps. By default, the best one present."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoders(Device):
+    """The models that embed answers and judge entailment."""
+
+    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """The embedding model."""
+    nli: str = "cross-encoder/nli-deberta-v3-base"
+    """The entailment model."""
+    encoder_batch: int = 2048
+    """The most tokens in one encoder batch."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decoding(Options):
+    """Everything that shapes a draw. A run folder and a guard are tied to these."""
+
+    revision: str | None = None
+    """The checkpoint's revision on the Hugging Face hub."""
+    base_url: str | None = None
+    """Sample from this OpenAI-compatible server instead of a local checkpoint."""
+    system: str = DEFAULT_SYSTEM
+    """The system prompt; "" for none."""
+    template: str | None = None
+    """The prompt for a checkpoint with no chat format, with {question} where the question goes."""
+    temperature: float = 0.8
+    """The sampling temperature."""
+    top_p: float = 0.95
+    """The probability mass of the nucleus."""
+    max_tokens: int | None = None
+    """The most new tokens in a sample. By default 32 locally, and 2048 on a server."""
+    seeds: tuple[int, ...] = (42, 123, 456)
+    """The seeds of the first samples. Later ones are derived from these."""
+    dtype: Literal["float32", "bfloat16", "float16"] | None = None
+    """A local model's precision. By default float32 on a CPU, and the checkpoint's elsewhere."""
+    hidden: bool = False
+    """Record a local causal model's hidden states, for the probe."""
+    steps: int = 128
+    """Diffusion: the number of denoising steps."""
+    block_length: int | None = None
+    """Diffusion: fill blocks of this many tokens from left to right. By default, one block."""
+    order: str | None = None
+    """Diffusion: the rule that picks which positions to commit."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """Server: more request fields, as a JSON object. A null value leaves a field out."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runtime(Device):
+    """How a model is run. None of this changes a draw beyond rounding."""
+
+    batch_tokens: int | None = None
+    """The most tokens that a local model holds at once. Lower it to save memory."""
+    trust_remote_code: bool = False
+    """Allow a checkpoint to run its own code."""
+    api_key_env: str | None = None
+    """Server: the environment variable that holds the key."""
+    concurrency: int = 16
+    """Server: the most requests in flight."""
+    rate: float | None = None
+    """Server: the most requests a minute."""
+    ray: str | None = None
+    """Spread sampling over the Ray cluster at this address, or over a new one with "local"."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(Decoding, Runtime):
+    """All that is needed to open a sampler."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns(Options):
+    """How a table is read."""
+
+    columns: dict[str, str] = field(default_factory=dict)
+    """Your names for our columns, such as --columns.answers gold."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceOptions(Columns, Rules, Encoders):
+    """What every command that reads a source takes."""
+
+    k: int | None = None
+    """Use each question's first K samples. By default, all."""
+    served: str | None = None
+    """The column that holds the answer really served, such as a greedy one."""
+    questions: Path | None = None
+    """The questions and gold answers, for a source that holds only responses."""
+    labels: Path | None = None
+    """A table of per-sample labels that override the grader."""
+    judge: str | None = None
+    """Grade with this model instead of the alias rules."""
+    judge_url: str | None = None
+    """The OpenAI-compatible server that runs the judge."""
+    judge_key_env: str | None = None
+    """The environment variable that holds the key to the judge's server."""

@@ -1,0 +1,1 @@
+"""The resumable loop that fills a run folder."""
