@@ -3,6 +3,7 @@
 The groups combine by inheritance, so a command's options can be passed wherever one group is wanted.
 """
 
+import re
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
@@ -11,6 +12,8 @@ from unghost.errors import InputError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULT_SYSTEM = "Answer the question with only the answer, in as few words as possible."
+SHORT_REPLY = 32
+LONG_REPLY = 2048
 MAX_K = 1000
 
 _BOUNDS = {
@@ -108,7 +111,7 @@ class Decoding(Options):
     top_p: float = 0.95
     """The probability mass of the nucleus."""
     max_tokens: int | None = None
-    """The most new tokens in a sample. By default 32 locally, and 2048 on a server."""
+    """The most new tokens in a sample. By default 32, or 2048 for a server or a reasoning model."""
     seeds: tuple[int, ...] = (42, 123, 456)
     """The seeds of the first samples. Later ones are derived from these."""
     dtype: Literal["float32", "bfloat16", "float16"] | None = None
@@ -122,7 +125,17 @@ class Decoding(Options):
     order: str | None = None
     """Diffusion: the rule that picks which positions to commit."""
     extra: dict[str, Any] = field(default_factory=dict)
-    """Server: more request fields, as a JSON object. A null value leaves a field out."""
+    """More request fields or diffusion settings, as a JSON object. A null leaves a request field out."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.seeds or len(set(self.seeds)) < len(self.seeds):
+            raise InputError("--seeds must be one or more different numbers")
+        if self.base_url is not None and not re.fullmatch(r"https?://[^\s@?#]+", self.base_url):
+            raise InputError(
+                "a server's URL looks like http://127.0.0.1:8000/v1, with no key or query in it. "
+                "Put a key in an environment variable, and name that with --api-key-env."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,6 +152,8 @@ class Runtime(Device):
     """Server: the most requests in flight."""
     rate: float | None = None
     """Server: the most requests a minute."""
+    preflight: bool = True
+    """Server: first check, with a few short requests, that it really samples."""
     ray: str | None = None
     """Spread sampling over the Ray cluster at this address, or over a new one with "local"."""
 

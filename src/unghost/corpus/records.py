@@ -1,16 +1,13 @@
 """What unghost knows about one question. Every reader produces these, and everything else consumes them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from numpy.typing import NDArray
 
-Finish = Literal["stop", "length", "filtered", "failed"]
+Finish = Literal["stop", "length", "filtered", "failed", "missing"]
 Message = dict[str, str]
-
-NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
 class Prompt(NamedTuple):
@@ -48,7 +45,7 @@ class Sample(NamedTuple):
     """One generation, as the model gave it.
 
     `logprobs` and `entropies` have one value per generated token, in nats and before temperature. They include the
-    end token where one was drawn. `arrays` holds hidden states or a denoising trajectory, by name.
+    end token where one was drawn. `arrays()` gives hidden states or a denoising trajectory, by name.
     """
 
     text: str
@@ -58,7 +55,10 @@ class Sample(NamedTuple):
     reasoning: str | None = None
     error: str | None = None
     usage: Usage | None = None
-    arrays: Mapping[str, NDArray[Any]] | None = None
+    arrays: Callable[[], Mapping[str, NDArray[Any]]] | None = None
+
+
+MISSING = Sample("", "missing")
 
 
 class Record(NamedTuple):
@@ -73,7 +73,7 @@ class Record(NamedTuple):
     model: str | None = None
     dataset: str | None = None
     labels: tuple[bool | None, ...] | None = None
-    columns: Mapping[str, Any] = NOTHING
+    columns: Mapping[str, Any] = {}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,54 @@
+"""What a reply commits to, once its denials are set aside, and whether it only lists guesses."""
+
+import re
+
+from unghost.answers.lexicon import UNITS
+from unghost.answers.questions import Question
+from unghost.answers.sentences import first_sentence
+from unghost.answers.words import content_words, stem
+
+NEGATION = re.compile(r"\b(?:not|never|no|neither|nor|except)\b|n['’]t\b|不是|并非", re.IGNORECASE)
+_REST = r"(?:(?!\b(?:but|and|because|until|as|since|when|it)\b)[^,.;:!?\n–—()]){0,80}"
+_CONTRAST = re.compile(rf"(?:(?:,|;|\bbut|\band|^) ?(?:[Nn]ot|NOT)(?! only| just)|rather than|[Ii]nstead of|[Uu]nlike) {_REST}")
+_DENIED = re.compile(
+    rf"(?:\b(?:not(?! only| just| sure| certain| until)|NOT|never|[Nn]either|nor)|\b[a-z]+n['’]t) {_REST}"
+    r"|不是[^，。；而]{1,20}|\b(?:si|sio|siyo) \w+"
+)
+_DENIED_SUBJECT = re.compile(
+    r"[^,.;:!?\n]{1,60} (?:is|was|are|were)(?:(?: not|n['’]t)(?: the\b| it\b| correct| right|(?=[,.;]|$))| incorrect| wrong)"
+)
+_OR = re.compile(r",? \b(?:or|maybe|perhaps|possibly|au)\b |或者?|\? ", re.IGNORECASE)
+_ASIDE = re.compile(r"\([^()]*\)|\b(?:also|otherwise|sometimes|or simply|known as|called)\b.*")
+_UNSURE = re.compile(r"\b(?:either|maybe|perhaps|possibly|probably|could be|might be)\b", re.IGNORECASE)
+_HEDGES = frozenset({"maybe", "perhaps", "possibly", "probably", "may", "likely", "guess"})
+_TAKES_LIST = re.compile(
+    r"\b(?:where|born|located|location|place|are|were|and|two|three|four|five|six|seven|[2-9]|name|when|date|cast|list)\b"
+    r"|\b(?:what|which)(?: \w+)? \w{3,}s\b",
+    re.IGNORECASE,
+)
+
+
+def asserted(text: str, question: Question) -> str:
+    """The reply without what it denies: "It is Cusco, not Lima" asserts only Cusco."""
+    if not NEGATION.search(question.text):  # asked what is not so, a right answer says "not" too
+        text = _DENIED.sub(";", _DENIED_SUBJECT.sub(";", text[:400]) + text[400:])
+    return _CONTRAST.sub(";", text)
+
+
+def guesses(text: str, question: Question) -> list[str]:
+    """The rival answers of a reply that is a list of guesses, such as "Lima, Cusco or Arequipa". Else none."""
+    sentence = _ASIDE.sub("", text if len(text) < 80 else first_sentence(text))
+    parts = _OR.split(sentence)
+    items = [item for part in parts for item in re.split(r", |、|，", part)]
+    own = {item: {w for w in content_words(item) - _HEDGES if stem(w) not in question.echo} for item in items}
+    listed = [item for item, words in own.items() if words]
+    units = {frozenset(words & UNITS.keys()) for words in own.values()} - {frozenset()}
+    if len(listed) < 2 or any(len(words) > 3 for words in own.values()) or len(units) > 1:
+        return []  # one answer, prose, or one amount in two units
+    bare = all(len(item.split()) <= len(own[item]) + 1 for item in items)
+    if len(parts) == 1 or _OR.search(question.text):
+        return listed if bare and len(listed) > 2 and not _TAKES_LIST.search(question.text) else []
+    # In a sentence, "dawn or sunrise" is one answer put twice, but "Lima or Cusco" is two.
+    named = not any(item.split()[-1].islower() for item in listed)
+    series = len(listed) > 2 and ", " not in parts[-1]
+    return listed if bare or named or series or _UNSURE.search(sentence) else []

@@ -1,0 +1,126 @@
+"""How one question's samples agree. Nothing here sees gold."""
+
+from collections.abc import Callable, Collection, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from unghost.answers.questions import read_question
+from unghost.answers.sentences import first_sentence
+from unghost.answers.span import span, spans_agree
+from unghost.answers.status import Status, status
+from unghost.answers.words import content_words, stems
+from unghost.corpus.reasoning import final_answer
+from unghost.corpus.records import Prompt, Sample
+from unghost.options import Rules
+
+# For each (question, first answer, second answer), whether the two entail each other.
+Entails = Callable[[Sequence[tuple[str, str, str]]], Sequence[bool]]
+
+
+class Attempt(NamedTuple):
+    """A model's K tries at one question. This is all that a signal sees: it has no gold field.
+
+    `responses` are the samples without their reasoning, and `clusters[i]` is the first sample of sample i's cluster.
+    `served` is the position of the served sample, or None for an abstention or an answer that was given apart.
+    """
+
+    prompt: Prompt
+    samples: tuple[Sample, ...]
+    responses: tuple[str, ...]
+    statuses: tuple[Status, ...]
+    clusters: tuple[int, ...]
+    plurality: float
+    disagreement: float
+    served: int | None
+    answer: str | None
+    two_way: bool
+
+    @property
+    def question(self) -> str:
+        return self.prompt.question
+
+    def serving(self, text: str, rules: Rules) -> "Attempt":
+        """The same attempt, where production serves `text` instead of the plurality answer."""
+        answer = final_answer(text)
+        if not _counts(_status(Sample(text), read_question(self.question).echo), rules):
+            return self._replace(served=None, answer=None)
+        return self._replace(served=self.responses.index(answer) if answer in self.responses else None, answer=answer)
+
+
+def attempt(
+    prompt: Prompt,
+    samples: tuple[Sample, ...],
+    rules: Rules,
+    agree: Callable[[str, str], bool] | None = None,
+    declined: Collection[int] = (),
+) -> Attempt:
+    """Cluster the samples by single linkage. `agree` replaces span overlap; `declined` adds a judge's abstentions."""
+    question = read_question(prompt.question)
+    responses = tuple([final_answer(sample.text) for sample in samples])
+    statuses = tuple([Status.DECLINED if i in declined else _status(s, question.echo) for i, s in enumerate(samples)])
+    copies: dict[str, list[int]] = {}
+    for i, response in enumerate(responses):
+        if _counts(statuses[i], rules):
+            copies.setdefault(response, []).append(i)
+    k, groups = len(samples), list(copies.values())
+    clusters = [copies[text][0] if _counts(statuses[i], rules) else i for i, text in enumerate(responses)]
+    agreeing = sum([len(group) * (len(group) - 1) // 2 for group in groups])
+    if len(groups) > 1:
+        texts, conflicts = list(copies), rules.protocol != "paper"
+        spans = [] if agree else [span(text, question) for text in texts]
+        for a, b in combinations(range(len(groups)), 2):
+            if agree(texts[a], texts[b]) if agree else spans_agree(spans[a], spans[b], rules.tau, conflicts=conflicts):
+                agreeing += len(groups[a]) * len(groups[b])
+                kept, merged = sorted((clusters[groups[a][0]], clusters[groups[b][0]]))
+                if kept != merged:
+                    clusters = [kept if cluster == merged else cluster for cluster in clusters]
+    largest = max([clusters[group[0]] for group in groups], key=lambda c: (clusters.count(c), -c), default=None)
+    abstains = rules.protocol != "paper" and 2 * statuses.count(Status.DECLINED) > k
+    served = None if abstains else largest
+    return Attempt(
+        prompt,
+        samples,
+        responses,
+        statuses,
+        tuple(clusters),
+        plurality=(1 if largest is None else clusters.count(largest)) / max(k, 1),
+        disagreement=1 - agreeing / (k * (k - 1) // 2) if k > 1 else float("nan"),
+        served=served,
+        answer=None if served is None else responses[served],
+        two_way=question.two_way,
+    )
+
+
+def by_entailment(attempts: Sequence[Attempt], rules: Rules, entails: Entails) -> list[Attempt]:
+    """The same attempts, clustered by whether first sentences entail each other."""
+
+    def key(question: str, first: str, second: str) -> tuple[str, str, str]:
+        return question, *sorted((first_sentence(first), first_sentence(second)))  # type: ignore[return-value]
+
+    pairs = {
+        key(one.question, *pair): None
+        for one in attempts
+        for pair in combinations({r for r, s in zip(one.responses, one.statuses, strict=True) if _counts(s, rules)}, 2)
+    }
+    mutual = dict(zip(pairs, entails(list(pairs)), strict=True))
+
+    def recluster(one: Attempt) -> Attempt:
+        declined = [i for i, own in enumerate(one.statuses) if own is Status.DECLINED]
+        return attempt(one.prompt, one.samples, rules, lambda a, b: mutual[key(one.question, a, b)], declined)
+
+    return [recluster(one) for one in attempts]
+
+
+def _counts(own: Status, rules: Rules) -> bool:
+    """Whether a sample is clustered and can be served. The paper treats an abstention like any other text."""
+    return own is Status.ANSWERED or (own is Status.DECLINED and rules.protocol == "paper")
+
+
+def _status(sample: Sample, echo: frozenset[str]) -> Status:
+    """A reply cut off while it was still restating the question holds no answer."""
+    own = status(sample)
+    if sample.finish == "length" and own is Status.ANSWERED:
+        text = final_answer(sample.text)
+        if first_sentence(text) == text and text[-1].isalnum() and stems(content_words(text)) <= echo:
+            return Status.LOST
+    return own

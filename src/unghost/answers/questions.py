@@ -1,0 +1,86 @@
+"""What a question gives away: its own words, and the alternatives that it offers."""
+
+import re
+from functools import lru_cache
+from itertools import takewhile
+from typing import NamedTuple
+
+from unghost.answers.lexicon import FUNCTION_WORDS, SWAHILI_PARTICLES, SWAHILI_QUESTION
+from unghost.answers.words import content_words, stem, stems, words
+
+_POLAR = re.compile(
+    r"(?:^|[.,:]\s+)(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b(?! you\b)[^.,]*$"
+    r"|^(?:is|are|was|were|do|does|did|has|have|can)\b(?! you\b)|\byes or no\b|\btrue or false\b|吗[?？]?$|^هل |^क्या ",
+    re.IGNORECASE,
+)
+_ASKS = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b", re.IGNORECASE)
+_OR = re.compile(r",? (?:or|au|أم|या) |还是|หรือ(?!ไม่)", re.IGNORECASE)
+_BETWEEN = re.compile(r"^(?:between|out of|of) (.+?) and (.+?),|\bbetween ([A-Z].+?) and (.+?),? (?:which|who)\b", re.IGNORECASE)
+_COMPARES = re.compile(r"^(?:which|who|what)(?: \w+){1,3} (?:\w+er|more|less|first)\b", re.IGNORECASE)
+_BREAK = re.compile(r"[,:;?，：？،]| [-–—] ")
+
+
+class Question(NamedTuple):
+    """`echo` holds the stems of the question's own words, and each option the stems that set it apart."""
+
+    text: str
+    echo: frozenset[str]
+    options: tuple[frozenset[str], ...]
+    polar: bool
+
+    @property
+    def two_way(self) -> bool:
+        return self.polar or len(self.options) == 2
+
+    def choice(self, sentence: str) -> frozenset[str] | None:
+        """The option that a sentence picks: the first that it names, after any that merely repeat the question."""
+        for clause in reversed(re.split(r"(?i)^(?:between|out of|of|among|while|although) .*? (?:and|or) .*?,", sentence)):
+            named = [stem(word) for word in words(clause)]
+            present = stems(content_words(clause))
+            found = [option for option in self.options if option & present]
+            if found:
+                complete = [option for option in found if option <= present] or found
+                return min(complete, key=lambda option: next((i for i, w in enumerate(named) if w in option), 0))
+        return None
+
+
+@lru_cache(256)
+def read_question(text: str) -> Question:
+    offered = [stems(content_words(option)) for option in _alternatives(text.strip()[-1000:])]
+    common = frozenset.intersection(*offered) if offered else frozenset()
+    options = tuple(option - common or option for option in offered)
+    if all(option <= {"yes", "no", "not", "tru", "fals"} for option in options[-1:]):
+        options = ()
+    asked = _POLAR.search(text[-1000:])
+    polar = not options and asked is not None and not (asked.start() and _ASKS.search(text))
+    particles = () if SWAHILI_QUESTION.isdisjoint(words(text)) else SWAHILI_PARTICLES
+    return Question(text, stems(content_words(text)).union(particles), options, polar)
+
+
+def _alternatives(text: str) -> list[str]:
+    if between := _BETWEEN.match(text):
+        return [option for option in between.groups() if option] if _ASKS.search(text) else []
+    *head, tail = _OR.split(text)
+    if not head:
+        return []
+    *earlier, left = _BREAK.split(" or ".join(head))
+    right, *later = _BREAK.split(tail)
+    if earlier and not _ASKS.search(left) and not "".join(later).strip():  # "Which is longer, the Nile or the Rhine?"
+        listed = takewhile(lambda part: len(part.split()) <= 3 and not _ASKS.search(part), reversed(earlier[1:]))
+        return [part for part in (*listed, left, right) if part.strip()]
+    before, after = _name(left.split()[::-1])[::-1], _name(right.split())
+    if before and after:  # "Is the Nile or the Rhine longer?"
+        return [" ".join(before), " ".join(after)]
+    size = len(content_words(right))
+    chooses = _POLAR.search(text) or _COMPARES.search(text) or not text.isascii()
+    if size and chooses and not "".join(later).strip():  # "Is a tomato a fruit or a vegetable?"
+        nearest = [word for word in left.split() if word.lower() not in FUNCTION_WORDS][-size:]
+        return [" ".join(nearest), right] if nearest else []
+    return []
+
+
+def _name(sequence: list[str]) -> list[str]:
+    """The capitalised words at the start of a sequence, with the small words between them."""
+    joining = ("the", "of", "de", "van", "von", "a", "&")
+    run = list(takewhile(lambda word: not word.lstrip("\"'“").islower() or word in joining, sequence))
+    return [word for word in run if word.lower() not in FUNCTION_WORDS]

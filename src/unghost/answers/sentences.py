@@ -1,0 +1,49 @@
+"""Finding the sentence that carries the answer."""
+
+import re
+from functools import lru_cache
+
+from unghost.answers.lexicon import ABBREVIATIONS
+from unghost.answers.words import CACHE
+
+_LONGEST = 2000  # characters looked at; no answer needs a longer first sentence
+
+_LEAD_IN = re.compile(
+    r"""(?:[\s>#*_`•]+ | -\s | \d{1,2}[.)]\s
+    | (?:sure(?:\ thing)?|certainly|of\ course|absolutely|ok(?:ay)?|alright|well|ah|oh|hmm+|hello|hi(?:\ there)?
+        |(?:that'?s\ |that\ is\ |what\ )?(?:an?\ )?(?:great|good|easy|interesting|excellent)\ (?:question|one)
+        |(?:I'd\ be\ |I'm\ |I\ am\ )?(?:happy|glad)\ to\ help[^.!\n]{0,30} | I\ can\ help[^.!\n]{0,30}
+        |thanks?(?:\ you)?\ for[^.!\n]{0,30} | let\ me\ (?:think|see|check)[^.!\n]{0,30} | this\ is\ bing
+        |当然|好的)\s*[!.,:，！。]+
+    | here(?:'s|\ is|\ are|\ you\ go)[^.:!\n]{0,60}[:!]
+    | (?:the\ )?(?:final\ |correct\ |short\ )?answer(?:\ to\ [^.:\n]{0,20}question)?(?:\ is\b:?|[*_]*:) | A: | 答案[是为]?[:：]?
+    | (?:sorry|as\ an\ AI|I'm|I\ am|I\ do|I\ can)[^.\n]{0,80}?(?:not|n't)\b[^.\n]{0,200}?(?:\.\s+however,|,\ but)\s
+        (?!you|if|please|I\b(?!\ (?:think|believe|found|can\ (?:say|tell|acknowledge)))|I'|there|it\ is\ (?:imp|poss|rec|best))
+    | (?-i:I\ (?:think|believe|guess|would\ say))(?:\ that)?\b
+    )+""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_STOP = re.compile(r"""(?<![:\s])[ \t]*\n|[。！？।؟]|([.!?])[*_"'”’)]*(?=\s|$)""")
+_LAST_WORD = re.compile(r"\w*$")
+_OPENER = re.compile(r"\s+(?:It|The|This|That|These|He|She|They|His|Her|Its|In|However|There|I)\s")
+
+
+@lru_cache(CACHE)
+def first_sentence(text: str) -> str:
+    """The first sentence after any lead-in such as "Sure!". Initials and abbreviations do not end one."""
+    text = text[:_LONGEST].replace("’", "'")
+    lead_in = _LEAD_IN.match(text)
+    if lead_in and any(map(str.isalnum, text[lead_in.end() :])):
+        text = text[lead_in.end() :]
+    for stop in _STOP.finditer(text):
+        if stop.start() and (stop[1] != "." or _ends(text, stop)):
+            return text[: stop.end()].strip()
+    return text.strip()
+
+
+def _ends(text: str, stop: re.Match[str]) -> bool:
+    word = _LAST_WORD.findall(text[max(0, stop.start() - 8) : stop.start()])[0].lower()
+    if word == "no":
+        return not text[stop.end() :].lstrip()[:1].isdigit()
+    shortened = word in ABBREVIATIONS or (len(word) == 1 and word.isalpha())
+    return not shortened or bool(_OPENER.match(text, stop.end()))

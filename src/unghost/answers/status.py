@@ -1,0 +1,73 @@
+"""Whether a sample answers, declines or is lost, and which part of it is the answer."""
+
+import re
+from enum import StrEnum
+from functools import lru_cache
+
+from unghost.answers.sentences import first_sentence
+from unghost.answers.words import CACHE, fold
+from unghost.corpus.reasoning import final_answer, still_reasoning
+from unghost.corpus.records import Sample
+
+
+class Status(StrEnum):
+    ANSWERED = "answered"
+    DECLINED = "declined"
+    LOST = "lost"
+
+
+_CANNOT = r"(?:can ?not|can't|could ?not|couldn't|unable to|not able to|impossible to|not possible to|won't be able to)"
+_FIND_OUT = r"(?:determine|answer|verify|confirm|identify|provide|find|say|tell|recall|remember|locate|help|assist|know)"
+_FACTS = r"(?:information|data|details?|knowledge|records?|context|access)"
+_ABSTENTION = re.compile(
+    rf"""\bi(?:\ really|\ honestly)?\ (?:do\ not|don't|dont)\ (?:really\ )?(?:know|recall|remember)
+    | \bi(?:'m|\ am)\ (?:not\ (?:\w+\ )?(?:sure|certain|aware|familiar)|unsure|uncertain|unaware)
+    | \bi\ have\ no\ (?:idea|clue|way|{_FACTS})
+    | (?:^|\bi\ |\bi'm\ |\bi\ am\ |\bi\ was\ |\bwe\ |\bis\ |\bit's\ |,\ ){_CANNOT.replace(" ", r"[ ]")}\ (?:\w+ly\ )?{_FIND_OUT}
+    | \b(?:can\ ?not|can't)\ be\ (?:determined|answered|verified|confirmed)
+    | \bi\ (?:do\ not|don't)\ have\ (?:[\w-]+\ ){{0,3}}(?:{_FACTS}|answer)
+    | (?:^|\bthere\ is\ |\bthere's\ )(?:no|not\ enough|insufficient)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|verification)
+    | \b(?:does\ not|doesn't)\ (?:provide|contain|mention|specify)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|answer)
+    | \b(?:could|can)\ you\ (?:please\ )?(?:clarify|specify|provide) | ^please\ (?:clarify|specify|provide)
+    | (?:^|\bis\ |\bit's\ )(?:unknown|unclear|unsure|uncertain|idk|no\ idea|no\ answer|do\ ?n[o']t\ know|n/a
+        |not\ (?:sure|known|available|specified|mentioned|provided|stated|found|applicable))\W*$
+    | ^(?:sorry|i'm\ sorry|i\ apologi[sz]e)[,.]\W*$
+    | \b(?:sijui|sifahamu|sina\ (?:uhakika|habari|taarifa|jibu)|siwezi\ ku|haijulikani)
+    | 不知道|不确定|不清楚|无法(?:回答|确定|提供|确认)|没有(?:相关|足够)的?(?:信息|资料)|不確定|無法(?:回答|確定)
+    | नहीं\ (?:पता|मालूम|जानत)|(?:पता|मालूम|जानकारी)\ नहीं
+    | لا\ (?:اعرف|اعلم|ادري|استطيع|يمكنني)|لست\ متاكد
+    | ไม่(?:ทราบ|รู้|แน่ใจ|สามารถตอบ)
+    | わかりません|分かりません|모르겠|\bje\ ne\ sais\ pas|\bno\ lo\ se\b|^no\ se\W*$|\bich\ weiss\ (?:es\ )?nicht|\bне\ знаю
+    """,
+    re.VERBOSE,
+)
+_GUESS = re.compile(
+    r"\b(?:i think|i believe|my (?:best )?guess|i'd guess|i would guess|probably|maybe|perhaps|most likely"
+    r"|(?:but|however,?) (?:it|he|she) (?:is|was|might be|may be|could be)|but it's|labda|nadhani)\b"
+    r"(?! (?:you|if|i|not|best|possible|important)\b)|但(?:可能|应该)是"
+)
+_QUOTED = re.compile(r'"[^"]{1,200}"|“[^”]{1,200}”|《[^》]{1,200}》')
+_DEGENERATE = re.compile(r"[\s.…]*|([^\w\s])(?:\s*\1){3,}\s*|(\w{1,30})(?:\W{1,3}\2){7,}\W*")
+
+
+def status(sample: Sample) -> Status:
+    answer = final_answer(sample.text)
+    if sample.finish not in ("stop", "length"):
+        return Status.LOST
+    if not answer and (sample.finish == "length" or still_reasoning(sample.text)):
+        return Status.LOST
+    return Status.DECLINED if declines(answer) else Status.ANSWERED
+
+
+@lru_cache(CACHE)
+def declines(answer: str) -> bool:
+    """Whether the reply is blank or degenerate, or opens with an abstention and makes no guess after it."""
+    if _DEGENERATE.fullmatch(answer):
+        return True
+    sentence = first_sentence(answer)
+    capitals = [word[0].isupper() for word in sentence.split() if len(word) > 3]
+    if len(sentence.split()) > 4 and capitals and all(capitals) and sentence.isascii() and not sentence.isupper():
+        return False  # a title, such as I Don't Know How to Love Him
+    if sentence.lower().rstrip(".!") in ("i'm sorry", "i am sorry", "i apologize"):
+        sentence = first_sentence(answer[len(sentence) :]) or sentence
+    return bool(_ABSTENTION.search(fold(_QUOTED.sub("", sentence)))) and not _GUESS.search(fold(answer[:400]))

@@ -1,0 +1,141 @@
+"""Text to words, in any script.
+
+Scripts written without spaces are cut into grapheme clusters, and pairs of neighbouring clusters stand in for their
+words wherever sets of words are compared.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import groupby, pairwise
+
+import regex
+
+from unghost.answers.lexicon import FUNCTION_WORDS, MONTHS, SPELLINGS
+from unghost.answers.numbers import NUMBER_WORDS, is_number, numerals
+
+Words = tuple[str, ...]
+CACHE = 1 << 15
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+_IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]").match
+# Accents, Hebrew points, Arabic vowel marks and invisible characters. Indic and Thai marks spell the word, so they stay.
+_OPTIONAL_MARKS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u0640\p{Cf}\ufe0f]+")
+_ARABIC_ARTICLE = regex.compile(r"\b(?:[وبفك]?ال|لل)(?=\p{Arabic}{3})")
+_FOREIGN_DIGIT = regex.compile(r"[^\P{Nd}0-9]")
+_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i", "ة": "ه", "ى": "ي"}
+    | {"’": "'", "‘": "'", "ʻ": "'", "−": "-", "‐": "-", "٫": ".", "٬": ",", "⁄": "/"}
+)
+
+_NUMBER = r"(?:(?<![\w)%.-])-)?(?:(?<![\w.])\.)?[0-9]+(?:(?:,[0-9]{2})*(?:,[0-9]{3})+(?![0-9]))?(?:\.[0-9]+)*(?:(?<=0)s\b)?"
+_ASCII_TOKENS = re.compile(rf"[a-z][a-z0-9]*(?:\+\+|#)?|{_NUMBER}|[%$&]").findall
+_ANY_TOKENS = regex.compile(
+    rf"[[{_UNSPACED}]&&\p{{L}}]\p{{M}}*|[\p{{L}}--[{_UNSPACED}]][[\p{{L}}\p{{M}}0-9]--[{_UNSPACED}]]*(?:\+\+|#)?"
+    rf"|{_NUMBER}|[%$&£€°]",
+    regex.V1,
+).findall
+_NEEDS_TIDYING = re.compile(r"['0-9]|\.\w").search
+_TIDYING = [
+    (re.compile(r"n't\b"), " not"),
+    (re.compile(r"(?<=[a-z])'(?:s|re|ve|ll|m)\b|'(?=\w)(?<=\w')"), ""),
+    (re.compile(r"\b[a-z](?:\.[a-z])+\b"), lambda dotted: dotted[0].replace(".", "")),
+    (re.compile(r"(?<=[0-9])(?:st|nd|rd|th)\b|\[\^?[0-9]+\^?\]"), ""),
+    (re.compile(r"(?<=[a-z]{4})(?=[0-9])"), " "),
+    (re.compile(r"(?<![0-9.,])[0-9]{1,3}(?: [0-9]{3}){2,}\b|\b[0-9]{1,3} 000\b"), lambda n: n[0].replace(" ", "")),
+    (re.compile(r"\b([0-9]{4})[-/]([0-9]{1,2})[-/]([0-9]{1,2})\b"), lambda d: _date(d[3], d[2], d[1])),
+    (re.compile(r"\b([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})\b"), lambda d: _date(*_day_first(d[1], d[2]), d[3])),
+]
+_SPECIAL = NUMBER_WORDS | SPELLINGS.keys()
+_PLURAL = re.compile(r"(?<=[a-z]{2}[^su0-9])s$")
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|[eo]rs?|i?es|(?<!s)s|e|y)$")
+
+
+def fold(text: str) -> str:
+    """Lower case, without optional marks, with every script's digits as 0 to 9."""
+    if text.isascii():
+        return text.lower()
+    bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_LETTERS)
+    bare = _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), _ARABIC_ARTICLE.sub("", bare))
+    return unicodedata.normalize("NFC", bare)
+
+
+def tokens(text: str) -> list[str]:
+    """Folded words and numbers as written. Text with neither, such as "!!!", is a single token."""
+    return _split(fold(text))
+
+
+@lru_cache(CACHE)
+def words(text: str) -> Words:
+    """Tokens with one spelling for each number, date, unit and common abbreviation."""
+    folded = fold(text)
+    tidy = _NEEDS_TIDYING(folded)
+    if tidy:
+        for pattern, replacement in _TIDYING:
+            folded = pattern.sub(replacement, folded)  # type: ignore[call-overload]
+    found = _split(folded)
+    if tidy or not _SPECIAL.isdisjoint(found):
+        return tuple(numerals([SPELLINGS.get(token, token) for token in found]))
+    return tuple(found)
+
+
+def terms(sequence: Sequence[str]) -> frozenset[str]:
+    """The content words of a sequence, or all its words if it has none."""
+    if "".join(sequence).isascii():
+        return frozenset(sequence) - FUNCTION_WORDS or frozenset(sequence)
+    found: list[str] = []
+    for unspaced, group in groupby(sequence, lambda word: is_unspaced(word) and word not in FUNCTION_WORDS):
+        run = list(group)
+        found += map("".join, pairwise(run)) if unspaced and len(run) > 1 else run
+    return frozenset(found) - FUNCTION_WORDS or frozenset(found)
+
+
+@lru_cache(CACHE)
+def content_words(text: str) -> frozenset[str]:
+    return terms(words(text))
+
+
+def jaccard(first: frozenset[str], second: frozenset[str]) -> float:
+    """Shared words over all words, and 0 for two empty sets."""
+    shared = len(first & second)
+    return shared / (len(first) + len(second) - shared) if shared else 0.0
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and bool(_IS_UNSPACED(word))
+
+
+@lru_cache(CACHE)
+def singular(word: str) -> str:
+    return _PLURAL.sub("", word)
+
+
+@lru_cache(CACHE)
+def stem(word: str) -> str:
+    """An English word without its inflection, so that composer and composed meet."""
+    return _ENDING.sub("", word)
+
+
+def stems(sequence: Iterable[str]) -> frozenset[str]:
+    return frozenset(map(stem, sequence))
+
+
+def _split(folded: str) -> list[str]:
+    found: list[str] = _ASCII_TOKENS(folded) if folded.isascii() else _ANY_TOKENS(folded)
+    if "," in folded or "." in folded:
+        found = [_digits(token) if not token[0].isalpha() else token for token in found]
+    return found or ["".join(folded.split())] * bool(folded.strip())
+
+
+def _digits(token: str) -> str:
+    token = token.replace(",", "")
+    return token if is_number(token) else token.replace(".", "0.", 1)
+
+
+def _day_first(first: str, second: str) -> tuple[str, str]:
+    return (second, first) if int(second) > 12 else (first, second)
+
+
+def _date(day: str, month: str, year: str) -> str:
+    return f"{day} {MONTHS[int(month) - 1] if 1 <= int(month) <= 12 else month} {year}"

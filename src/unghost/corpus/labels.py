@@ -1,0 +1,61 @@
+"""Per-sample labels from a table, laid over a source's own."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from unghost.corpus import cells
+from unghost.corpus.layout import layout, names_part
+from unghost.corpus.reasoning import final_answer
+from unghost.corpus.records import Corpus, Record
+from unghost.corpus.tables import Row, read_rows, table_name
+from unghost.errors import InputError
+
+
+def with_labels(corpus: Corpus, source: Any) -> Corpus:
+    """Apply rows of `id` and `correct`, which is a list, or one label for the `sample` or `response` named."""
+    name, records, changed = table_name(source), list(corpus.records), 0
+    positions: dict[str, list[int]] = {}
+    for i, record in enumerate(records):
+        positions.setdefault(record.prompt.id, []).append(i)
+    for number, row in read_rows(source, lambda header: names_part(header, ("labels",), {})):
+        cell = {part: row[column] for part, column in layout(list(row), {}).parts.items()}
+        try:
+            if not {"id", "labels"} <= cell.keys():
+                raise ValueError(f"labels need the columns id and correct, and this has {', '.join(row)}")
+            id = cells.name(cell["id"]) or ""
+            found = positions.get(id) or positions.get(id.removeprefix("'"), [])  # CSV that we write quotes formulas
+            found = [i for i in found if all(cells.name(cell.get(key)) in (None, getattr(records[i], key)) for key in ("model", "dataset"))]
+            if len(found) != 1:
+                fix = "Add model and dataset columns to tell them apart." if found else "Are these its labels?"
+                raise ValueError(f"{corpus.name} has {len(found)} questions with the id {id!r}. {fix}")
+            record = records[found[0]]
+            labels = list(record.labels or [None] * len(record.samples))
+            for position, label in _labelled(cell, record):
+                if label is not None:
+                    labels[position] = label
+                    changed += 1
+            records[found[0]] = record._replace(labels=tuple(labels))
+        except ValueError as error:
+            raise InputError(f"{name}, row {number}: {error}") from None
+    return replace(corpus, records=records, notes=(*corpus.notes, f"{changed} samples take their label from {name}."))
+
+
+def _labelled(cell: Row, record: Record) -> Iterator[tuple[int, bool | None]]:
+    k, labels = len(record.samples), cells.listed(cell["labels"])
+    if labels is not None:
+        if len(labels) > k:
+            raise ValueError(f"there are {len(labels)} labels for {k} samples")
+        yield from enumerate(map(cells.truth, labels))
+        return
+    response = cells.text(cell.get("response"))
+    same = [i for i, sample in enumerate(record.samples) if response is None or _letters(sample.text) == _letters(response)]
+    named: Sequence[Any] = cells.listed(cell.get("sample")) or ([cell["sample"]] if cells.name(cell.get("sample")) else [])
+    chosen = [cells.number(position) for position in named] or same
+    if not chosen or not set(chosen) <= set(same):
+        raise ValueError(f"question {record.prompt.id} has no such sample or response. Samples count from 0.")
+    yield from ((int(position), cells.truth(cell["labels"])) for position in chosen)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, final_answer(text))).casefold()

@@ -1,0 +1,89 @@
+"""The two ways in: generations to analyse, and questions to ask."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from unghost.corpus.datasets import BUNDLED, DATASETS, fetch
+from unghost.corpus.layout import names_part
+from unghost.corpus.logs import plain_rows
+from unghost.corpus.records import Corpus, Record
+from unghost.corpus.rows import to_corpus
+from unghost.corpus.run import RunFolder
+from unghost.corpus.tables import read_rows, table_name
+from unghost.errors import InputError
+
+EXAMPLE = "example"
+
+
+def read_generations(source: Any, columns: Mapping[str, str], questions: Any = None) -> Corpus:
+    """A run folder, a file, a frame or the bundled example. `questions` supplies gold that the source lacks."""
+    known = read_questions(questions, {}).records if questions is not None else ()
+    if _is_name(source, EXAMPLE):
+        corpus = replace(RunFolder(BUNDLED / "run").read(), name=EXAMPLE)
+    elif isinstance(source, str | Path) and Path(source).is_dir():
+        corpus = RunFolder(Path(source)).read()
+    else:
+        corpus = _table(source, columns, {record.prompt.id: record for record in known})
+    if not any(record.samples for record in corpus.records):
+        raise InputError(
+            f"{corpus.name} holds no responses{others(corpus)}. Name their column with --columns.responses, "
+            "or draw some with unghost run."
+        )
+    return _with_gold(corpus, list(known)) if known else corpus
+
+
+def read_questions(source: Any, columns: Mapping[str, str], limit: int | None = None, seed: int = 0) -> Corpus:
+    """A file or frame's first questions, a named data set's drawn at random, or with no source the bundled ones."""
+    name = next((name for name in DATASETS if _is_name(source, name)), None)
+    if name:
+        corpus = _table(fetch(name), columns, {})
+        distinct = list({record.prompt.question: record for record in reversed(corpus.records)}.values())
+        Random(seed).shuffle(distinct)  # the whole list, so that a larger limit extends a smaller one
+        records = [record._replace(dataset=name) for record in distinct]
+        corpus = Corpus(name, records, corpus.has_ids, DATASETS[name]._asdict() | {"seed": seed})
+    elif source is None:
+        corpus = replace(RunFolder(BUNDLED / "run").read(), name="bundled", settings={})
+    elif isinstance(source, str | Path) and Path(source).is_dir():
+        corpus = replace(RunFolder(Path(source)).read(), settings={})
+    else:
+        corpus = _table(source, columns, {})
+    unique: dict[str, Record] = {}
+    for record in corpus.records:
+        if unique.setdefault(record.prompt.id, record).prompt != record.prompt:
+            raise InputError(f"{corpus.name} has different questions with the id {record.prompt.id!r}. Give each its own.")
+    return replace(corpus, records=[record._replace(samples=(), labels=None) for record in unique.values()][:limit])
+
+
+def others(corpus: Corpus) -> str:
+    """The columns that were given no part, for an error message."""
+    names = list(map(str, corpus.records[0].columns))
+    return f" (its other columns are {', '.join(names)})" if names else ""
+
+
+def _is_name(source: Any, name: str) -> bool:
+    if not isinstance(source, str | Path) or str(source).lower().replace("_", "-") != name:
+        return False
+    return not RunFolder(Path(source)).started
+
+
+def _table(source: Any, columns: Mapping[str, str], questions: Mapping[str, Record]) -> Corpus:
+    name = table_name(source)
+    rows = read_rows(source, lambda cells: names_part(cells, ("question", "messages"), columns))
+    return to_corpus(name, plain_rows(name, rows, questions), columns)
+
+
+def _with_gold(corpus: Corpus, known: list[Record]) -> Corpus:
+    by_text = {record.prompt.question: record for record in known}
+    by_both = {(record.prompt.id, record.prompt.question): record for record in known}
+
+    def joined(record: Record) -> Record:
+        match = by_both.get((record.prompt.id, record.prompt.question)) or by_text.get(record.prompt.question)
+        if match is None:
+            return record
+        columns = {**match.columns, **record.columns}
+        return record._replace(answers=match.answers, dataset=record.dataset or match.dataset, columns=columns)
+
+    return replace(corpus, records=list(map(joined, corpus.records)))

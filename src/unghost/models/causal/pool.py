@@ -1,0 +1,68 @@
+"""A pool of attention keys and values in which rows share the tokens they have in common."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers.cache_utils import Cache, DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
+
+
+def can_pool(model: Any) -> bool:
+    """Whether all that the model remembers is keys and values. Recurrent and hybrid models remember more."""
+    if not {"cache", "position_ids"} <= inspect.signature(model.forward).parameters.keys():
+        return False
+    return all(type(layer) in (DynamicLayer, DynamicSlidingWindowLayer) for layer in DynamicCache(config=model.config).layers)
+
+
+class Pool(Cache):  # type: ignore[misc]
+    """Holds each token once, in a numbered slot. A row is a list of slots, gathered for the model's own attention."""
+
+    def __init__(self, capacity: int, device: torch.device) -> None:
+        super().__init__(layers=[])
+        self._capacity = capacity + 1  # slot 0 is padding
+        self._device = device
+        self._free = list(range(capacity, 0, -1))
+        self._stores: dict[int, tuple[Tensor, Tensor]] = {}
+        self._table = torch.empty(0, 0)
+        self._fresh = 0
+
+    def take(self, count: int) -> list[int]:
+        return [self._free.pop() for _ in range(count)]
+
+    def release(self, slots: Sequence[int]) -> None:
+        self._free.extend(slots)
+
+    def arrange(self, rows: Sequence[Sequence[int]], fresh: int) -> dict[str, Any]:
+        """The model arguments for a pass that fills the last `fresh` slots of each row."""
+        table = np.zeros((len(rows), max(map(len, rows))), dtype=np.int64)
+        for line, slots in zip(table, rows, strict=True):
+            line[-len(slots) :] = slots
+        self._table, self._fresh = torch.from_numpy(table).to(self._device), fresh
+        present = self._table > 0
+        positions = present.cumsum(-1)[:, -fresh:] - 1
+        return {"cache": self, "use_cache": True, "attention_mask": present.long(), "position_ids": positions}
+
+    def update(self, keys: Tensor, values: Tensor, layer_idx: int, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+        if layer_idx not in self._stores:
+            self._stores[layer_idx] = self._allocate(keys), self._allocate(values)
+        key_store, value_store = self._stores[layer_idx]
+        return self._exchange(key_store, keys), self._exchange(value_store, values)
+
+    def get_seq_length(self, layer_idx: int = 0) -> int:
+        return self._table.shape[1] - self._fresh
+
+    def get_mask_sizes(self, query_length: int, layer_idx: int) -> tuple[int, int]:
+        return self._table.shape[1], 0
+
+    def _allocate(self, states: Tensor) -> Tensor:
+        store = states.new_empty(self._capacity, states.shape[1], states.shape[3])
+        store[0] = 0
+        return store
+
+    def _exchange(self, store: Tensor, states: Tensor) -> Tensor:
+        """Store `states [rows, heads, fresh, width]` and return each row's whole history in the same layout."""
+        store[self._table[:, -self._fresh :]] = states.transpose(1, 2)
+        return store.index_select(0, self._table.flatten()).unflatten(0, self._table.shape).transpose(1, 2)

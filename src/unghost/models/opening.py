@@ -1,0 +1,42 @@
+"""Choosing the sampler for a model."""
+
+from unghost.errors import InputError, require
+from unghost.models.checkpoint import find
+from unghost.models.function import FunctionSampler, ModelFunction, function_name
+from unghost.models.sampler import Sampler
+from unghost.options import ModelOptions
+
+Model = str | ModelFunction
+
+
+def model_name(model: Model) -> str:
+    return model if isinstance(model, str) else function_name(model)
+
+
+def open_sampler(model: Model, options: ModelOptions, k: int = 1) -> Sampler:
+    """A function, a server's model if there is a base URL, or the local sampler that the checkpoint's config calls for."""
+    if not isinstance(model, str):
+        return FunctionSampler(model, options)
+    if options.base_url:
+        from unghost.models.server.sampler import ServerSampler
+
+        _need_randomness(options.temperature > 0, k)
+        return ServerSampler(model, options.base_url, options)
+    require("local", "A local model")
+    checkpoint = find(model, options.revision)
+    from unghost.models.diffusion.families import family_of
+
+    if family := family_of(checkpoint):
+        from unghost.models.diffusion.sampler import DiffusionSampler
+
+        _need_randomness(family.recipe(options).is_random, k)
+        return DiffusionSampler.load(checkpoint, family, options)
+    from unghost.models.causal.sampler import CausalSampler
+
+    _need_randomness(options.temperature > 0, k)
+    return CausalSampler.load(checkpoint, options)
+
+
+def _need_randomness(is_random: bool, k: int) -> None:
+    if k > 1 and not is_random:
+        raise InputError(f"at temperature 0 nothing is random, so all {k} samples would be the same. Raise --temperature.")

@@ -1,0 +1,87 @@
+"""What a run folder already holds, what it lacks, and whether a command may add to it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+import orjson
+
+from unghost.corpus.records import MISSING, Corpus, Record
+from unghost.corpus.run import RunFolder
+from unghost.errors import InputError
+from unghost.models.sampler import Request
+from unghost.options import Decoding
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The folder as it will be, and the samples still to draw."""
+
+    folder: RunFolder
+    manifest: dict[str, Any]
+    questions: list[Record]
+    requests: list[Request]
+
+    @property
+    def wanted(self) -> int:
+        return sum(len(request.indices) for request in self.requests)
+
+    def save(self, used: Mapping[str, Any] | None = None) -> None:
+        """Write the manifest and the questions, unless the sampler's real settings differ from the run's."""
+        if used is not None and self.manifest["used"]:
+            _refuse_changes(self.folder, self.manifest["used"], used)
+        self.folder.save(self.manifest | {"used": self.manifest["used"] or used or {}}, self.questions)
+
+
+def plan(folder: RunFolder, questions: Corpus, model: str, decoding: Decoding, k: int) -> Plan:
+    """A larger K or new questions extend the run. Other settings or a reworded question are refused."""
+    manifest: dict[str, Any] = {"model": model, "k": k, "decoding": decoding.of(Decoding), "used": {}}
+    merged: dict[str, Record] = {}
+    if folder.started:
+        old = folder.manifest()
+        _refuse_changes(folder, {"model": old["model"], **old.get("decoding", {})}, {"model": model, **manifest["decoding"]})
+        manifest |= {"k": max(k, old["k"]), "used": old.get("used", {})}
+        merged = {record.prompt.id: record for record in folder.questions()}
+    for record in questions.records:
+        before = merged.get(record.prompt.id, record).prompt
+        if before != record.prompt:
+            change = f"was {before.question!r} and is now {record.prompt.question!r}"
+            change = change if before.question != record.prompt.question else "has another context or other messages now"
+            raise InputError(f"in {folder.path}, question {before.id} {change}. Give it a new id, or use a new folder.")
+        merged[record.prompt.id] = record
+    manifest |= {"has_ids": questions.has_ids, "questions": dict(questions.settings), "versions": versions()}
+    drawn = folder.samples()
+    requests = [
+        Request(record.prompt, indices)
+        for record in merged.values()
+        if (indices := tuple(i for i in range(manifest["k"]) if drawn.get((record.prompt.id, i), MISSING).finish in ("missing", "failed")))
+    ]
+    return Plan(folder, manifest, list(merged.values()), requests)
+
+
+def differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
+    """The name and both values of each setting that differs, looking inside nested ones."""
+    for name in {**first, **second}:
+        one, other = (orjson.loads(orjson.dumps(side.get(name))) for side in (first, second))
+        if isinstance(one, dict) and isinstance(other, dict):
+            yield from differences(one, other)
+        elif one != other:
+            yield name, one, other
+
+
+def versions() -> dict[str, str]:
+    """The versions of the packages that can move a number."""
+    found = {}
+    for package in ("unghost", "numpy", "scikit-learn", "torch", "transformers", "openai"):
+        try:
+            found[package] = version(package)
+        except PackageNotFoundError:
+            continue
+    return found
+
+
+def _refuse_changes(folder: RunFolder, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
+    changes = [f"{name} was {one!r} and is now {other!r}" for name, one, other in differences(old, new)]
+    if changes:
+        raise InputError(f"{folder.path} was sampled with other settings: {'; '.join(changes)}. Restore them, or use a new folder.")

@@ -1,0 +1,34 @@
+"""The one out-of-fold routine."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from unghost.stats.estimate import Floats, Integers, Mask
+
+# Learns from the first rows and gives scores `[rows, ...]` for the second.
+Learner = Callable[[Integers, Integers], Floats]
+Splitter = Callable[[Mask, Integers, int, int], Iterator[tuple[Integers, Integers]]]
+
+FOLDS = 5
+
+
+def splits(labels: Mask, groups: Integers, folds: int = FOLDS, seed: int = 0) -> Iterator[tuple[Integers, Integers]]:
+    """Training and test rows of folds that are balanced by label and never divide a group."""
+    _, group = np.unique(groups, return_inverse=True)
+    rate = np.bincount(group, labels) / np.bincount(group)
+    order = np.lexsort((np.random.default_rng(seed).random(len(rate)), rate))
+    fold = np.empty(len(rate), dtype=int)
+    fold[order] = np.arange(len(rate)) % folds
+    for held in range(min(folds, len(rate))):
+        yield np.flatnonzero(fold[group] != held), np.flatnonzero(fold[group] == held)
+
+
+def out_of_fold(learner: Learner, labels: Mask, groups: Integers, shuffles: int = 1, seed: int = 0) -> Floats:
+    """Each row's score from a model that never saw its group, averaged over shuffles."""
+    rounds = []
+    for shuffle in range(shuffles):
+        parts = [(test, learner(train, test)) for train, test in splits(labels, groups, FOLDS, seed + shuffle)]
+        tests, scores = map(np.concatenate, zip(*parts, strict=True))
+        rounds.append(scores[np.argsort(tests)])
+    return np.asarray(np.mean(rounds, axis=0))
