@@ -1,1 +1,46 @@
-"""Find the hallucinations that consistency checks miss."""
+"""Find the hallucinations that consistency checks miss.
+
+Names are imported when first used, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from unghost.errors import InputError, ModelError, UnghostError
+
+if TYPE_CHECKING:
+    from unghost.answers.consensus import Attempt
+    from unghost.api.auditing import audit, compare, grade
+    from unghost.api.fitting import fit
+    from unghost.api.guard import Guard, check
+    from unghost.api.live import Live, ask
+    from unghost.api.sampling import run, sample
+    from unghost.api.serving import serve
+    from unghost.corpus.records import Sample
+
+__all__ = [
+    "Attempt", "Guard", "InputError", "Live", "ModelError", "Sample", "UnghostError",
+    "ask", "audit", "check", "compare", "fit", "grade", "run", "sample", "serve",
+]  # fmt: skip
+
+_HOMES = {
+    "answers.consensus": ("Attempt",),
+    "api.auditing": ("audit", "compare", "grade"),
+    "api.fitting": ("fit",),
+    "api.guard": ("Guard", "check"),
+    "api.live": ("Live", "ask"),
+    "api.sampling": ("run", "sample"),
+    "api.serving": ("serve",),
+    "corpus.records": ("Sample",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"unghost.{home}"), name)
+    raise AttributeError(f"module 'unghost' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,10 +3,13 @@
 The groups combine by inheritance, so a command's options can be passed wherever one group is wanted.
 """
 
+import json
 import re
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from cyclopts import Parameter
 
 from unghost.errors import InputError
 
@@ -15,6 +18,14 @@ DEFAULT_SYSTEM = "Answer the question with only the answer, in as few words as p
 SHORT_REPLY = 32
 LONG_REPLY = 2048
 MAX_K = 1000
+
+K = Annotated[int | None, Parameter(name="-k")]
+Seeds = Annotated[
+    tuple[int, ...], Parameter(converter=lambda _, given: tuple(int(n) for own in given for n in own.value.split(",")))
+]
+Extra = Annotated[
+    dict[str, Any], Parameter(converter=lambda _, given: json.loads(given[0].value), accepts_keys=False, n_tokens=1)
+]
 
 _BOUNDS = {
     "k": (1, MAX_K),
@@ -47,6 +58,11 @@ class Options:
             if value is not None and not low <= value <= (high or value):
                 allowed = f"between {low} and {high}" if high else f"at least {low}"
                 raise InputError(f"{flag(name)} must be {allowed}, not {value}")
+        for option in fields(self):
+            if get_origin(option.type) is Literal and getattr(self, option.name) not in get_args(option.type):
+                raise InputError(
+                    f"{flag(option.name)} is one of {', '.join(get_args(option.type))}, not {getattr(self, option.name)}"
+                )
 
     def of(self, group: type["Options"]) -> dict[str, Any]:
         """The values of one group's options, by name."""
@@ -112,7 +128,7 @@ class Decoding(Options):
     """The probability mass of the nucleus."""
     max_tokens: int | None = None
     """The most new tokens in a sample. By default 32, or 2048 for a server or a reasoning model."""
-    seeds: tuple[int, ...] = (42, 123, 456)
+    seeds: Seeds = (42, 123, 456)
     """The seeds of the first samples. Later ones are derived from these."""
     dtype: Literal["float32", "bfloat16", "float16"] | None = None
     """A local model's precision. By default float32 on a CPU, and the checkpoint's elsewhere."""
@@ -124,11 +140,13 @@ class Decoding(Options):
     """Diffusion: fill blocks of this many tokens from left to right. By default, one block."""
     order: str | None = None
     """Diffusion: the rule that picks which positions to commit."""
-    extra: dict[str, Any] = field(default_factory=dict)
+    extra: Extra = field(default_factory=dict)
     """More request fields or diffusion settings, as a JSON object. A null leaves a request field out."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not isinstance(self.extra, dict):
+            raise InputError("--extra must be a JSON object")
         if not self.seeds or len(set(self.seeds)) < len(self.seeds):
             raise InputError("--seeds must be one or more different numbers")
         if self.base_url is not None and not re.fullmatch(r"https?://[^\s@?#]+", self.base_url):
@@ -152,15 +170,16 @@ class Runtime(Device):
     """Server: the most requests in flight."""
     rate: float | None = None
     """Server: the most requests a minute."""
-    preflight: bool = True
-    """Server: first check, with a few short requests, that it really samples."""
-    ray: str | None = None
-    """Spread sampling over the Ray cluster at this address, or over a new one with "local"."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions(Decoding, Runtime):
     """All that is needed to open a sampler."""
+
+    preflight: bool = True
+    """Server: first check, with a few short requests, that it really samples."""
+    ray: str | None = None
+    """Spread sampling over the Ray cluster at this address, or over a new one with "local"."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,7 +194,7 @@ class Columns(Options):
 class SourceOptions(Columns, Rules, Encoders):
     """What every command that reads a source takes."""
 
-    k: int | None = None
+    k: K = None
     """Use each question's first K samples. By default, all."""
     served: str | None = None
     """The column that holds the answer really served, such as a greedy one."""
@@ -189,3 +208,89 @@ class SourceOptions(Columns, Rules, Encoders):
     """The OpenAI-compatible server that runs the judge."""
     judge_key_env: str | None = None
     """The environment variable that holds the key to the judge's server."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verifying(Options):
+    """The second model that checks the first."""
+
+    verifier_model: str | None = None
+    """Ask this model for a second opinion, in place of a recorded --verifier."""
+    verifier_url: str | None = None
+    """The OpenAI-compatible server that runs it."""
+    verifier_key_env: str | None = None
+    """The environment variable that holds the key to that server."""
+    verifier_k: int | None = None
+    """How many of the verifier's samples to use. By default, K."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statistics(Options):
+    """How intervals and folds are drawn."""
+
+    resamples: int = 2000
+    """Bootstrap resamples, and shuffles in a permutation test."""
+    seed: int = 0
+    """The seed of resamples, folds, and the draw of a named data set."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradeOptions(SourceOptions, Runtime):
+    """What grading a source takes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions(GradeOptions, Statistics):
+    """What a comparison takes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions(GradeOptions, Verifying):
+    """What reading a source and computing its signals takes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditOptions(CheckOptions, Statistics):
+    """What an audit takes."""
+
+    by: str | None = None
+    """Split each setting by this column, or by its quartiles if it holds many numbers."""
+    holm: bool = False
+    """Correct the gaps' p-values for there being several."""
+    online_fpr: float = 0.3
+    """The cumulative false-positive rate that the online detector is held to."""
+    reassess_embedder: str = "BAAI/bge-large-en-v1.5"
+    """The embedding model of the reassess control."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(CheckOptions, Statistics):
+    """What fitting a guard takes."""
+
+    fpr: float = 0.1
+    """With 95% confidence, flag at most this share of right answers."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleOptions(Columns, ModelOptions):
+    """What filling a run folder takes."""
+
+    k: K = 3
+    """Samples for each question."""
+    limit: int | None = None
+    """Ask only this many questions: the first of a file, or a random draw from a named data set."""
+    seed: int = 0
+    """The seed of resamples, folds, and the draw of a named data set."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(SampleOptions, AuditOptions):
+    """What sampling and then auditing takes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LiveOptions(Runtime, Verifying):
+    """Where a guard finds its models."""
+
+    base_url: str | None = None
+    """The server that runs the guard's model, if that is not where it was sampled."""

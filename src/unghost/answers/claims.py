@@ -9,7 +9,9 @@ from unghost.answers.words import content_words, stem
 
 NEGATION = re.compile(r"\b(?:not|never|no|neither|nor|except)\b|n['’]t\b|不是|并非", re.IGNORECASE)
 _REST = r"(?:(?!\b(?:but|and|because|until|as|since|when|it)\b)[^,.;:!?\n–—()]){0,80}"
-_CONTRAST = re.compile(rf"(?:(?:,|;|\bbut|\band|^) ?(?:[Nn]ot|NOT)(?! only| just)|rather than|[Ii]nstead of|[Uu]nlike) {_REST}")
+_CONTRAST = re.compile(
+    rf"(?:(?:,|;|\bbut|\band|^) ?(?:[Nn]ot|NOT)(?! only| just)|rather than|[Ii]nstead of|[Uu]nlike) {_REST}"
+)
 _DENIED = re.compile(
     rf"(?:\b(?:not(?! only| just| sure| certain| until)|NOT|never|[Nn]either|nor)|\b[a-z]+n['’]t) {_REST}"
     r"|不是[^，。；而]{1,20}|\b(?:si|sio|siyo) \w+"

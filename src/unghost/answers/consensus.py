@@ -13,8 +13,8 @@ from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Prompt, Sample
 from unghost.options import Rules
 
-# For each (question, first answer, second answer), whether the two entail each other.
-Entails = Callable[[Sequence[tuple[str, str, str]]], Sequence[bool]]
+# For each pair of texts, whether they entail each other.
+Entails = Callable[[Sequence[tuple[str, str]]], Sequence[bool]]
 
 
 class Attempt(NamedTuple):
@@ -38,6 +38,16 @@ class Attempt(NamedTuple):
     @property
     def question(self) -> str:
         return self.prompt.question
+
+    @property
+    def declined(self) -> list[int]:
+        return [i for i, own in enumerate(self.statuses) if own is Status.DECLINED]
+
+    def distinct(self, rules: Rules) -> list[str]:
+        """The different responses that take part in clustering, in order."""
+        return list(
+            {text: None for text, own in zip(self.responses, self.statuses, strict=True) if _counts(own, rules)}
+        )
 
     def serving(self, text: str, rules: Rules) -> "Attempt":
         """The same attempt, where production serves `text` instead of the plurality answer."""
@@ -91,24 +101,22 @@ def attempt(
     )
 
 
-def by_entailment(attempts: Sequence[Attempt], rules: Rules, entails: Entails) -> list[Attempt]:
-    """The same attempts, clustered by whether first sentences entail each other."""
-
-    def key(question: str, first: str, second: str) -> tuple[str, str, str]:
-        return question, *sorted((first_sentence(first), first_sentence(second)))  # type: ignore[return-value]
-
+def by_entailment(
+    attempts: Sequence[Attempt], rules: Rules, entails: Entails, part: Callable[[str], str] = first_sentence
+) -> list[Attempt]:
+    """The same attempts, clustered by whether a part of each response and of another entail each other."""
     pairs = {
-        key(one.question, *pair): None
+        (part(first), part(second)): None
         for one in attempts
-        for pair in combinations({r for r, s in zip(one.responses, one.statuses, strict=True) if _counts(s, rules)}, 2)
+        for first, second in combinations(one.distinct(rules), 2)
+        if first and second  # the model finds that two blanks entail each other
     }
     mutual = dict(zip(pairs, entails(list(pairs)), strict=True))
 
-    def recluster(one: Attempt) -> Attempt:
-        declined = [i for i, own in enumerate(one.statuses) if own is Status.DECLINED]
-        return attempt(one.prompt, one.samples, rules, lambda a, b: mutual[key(one.question, a, b)], declined)
+    def agree(first: str, second: str) -> bool:
+        return mutual.get((part(first), part(second)), False)
 
-    return [recluster(one) for one in attempts]
+    return [attempt(one.prompt, one.samples, rules, agree, one.declined) for one in attempts]
 
 
 def _counts(own: Status, rules: Rules) -> bool:

@@ -21,7 +21,9 @@ _SCRIPTS = (
     "Latin Cyrillic Greek Arabic Hebrew Devanagari Bengali Tamil Telugu Gujarati Gurmukhi Kannada Malayalam Sinhala "
     "Thai Lao Khmer Myanmar Ethiopic Georgian Armenian Hangul"
 )
-_SCRIPT = regex.compile("|".join([*(rf"(\p{{{name}}}+)" for name in _SCRIPTS.split()), r"([\p{Han}\p{Kana}\p{Hira}]+)"]))
+_SCRIPT = regex.compile(
+    "|".join([*(rf"(\p{{{name}}}+)" for name in _SCRIPTS.split()), r"([\p{Han}\p{Kana}\p{Hira}]+)"])
+)
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|（[^（）]*）")
 _EITHER = re.compile(r",? (?:or|accept|aka) |[;|]", re.IGNORECASE)
 

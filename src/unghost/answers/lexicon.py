@@ -80,7 +80,20 @@ UNITS = {spelling: unit for unit, spellings in _UNITS.items() for spelling in (u
 
 SPELLINGS = {
     **{month[:3]: month for month in MONTHS if month not in ("january", "march")},
-    **{"sept": "september", "st": "saint", "mt": "mount", "&": "and", "jr": "junior", "sr": "senior", "vs": "v"},
-    **{"jnr": "junior", "snr": "senior", "versus": "v"},
-    **{"%": "percent", "$": "dollar", "£": "pound", "€": "euro", "°": "degree", "degrees": "degree"},
+    "sept": "september",
+    "st": "saint",
+    "mt": "mount",
+    "&": "and",
+    "jr": "junior",
+    "sr": "senior",
+    "vs": "v",
+    "jnr": "junior",
+    "snr": "senior",
+    "versus": "v",
+    "%": "percent",
+    "$": "dollar",
+    "£": "pound",
+    "€": "euro",
+    "°": "degree",
+    "degrees": "degree",
 }

@@ -53,7 +53,14 @@ def phrase(text: str) -> Phrase:
         runs = [0] * len(kept)
     head = len([word for word in clauses[0] if word not in FUNCTION_WORDS]) if ", " in text else len(kept)
     common = frozenset() if text.islower() else frozenset(_LOWER_CASE.findall(text))
-    return Phrase(tuple(kept), tuple(runs), common, bool(_LISTS.search(text)), not common.issuperset(kept) and not text.islower(), head)
+    return Phrase(
+        tuple(kept),
+        tuple(runs),
+        common,
+        bool(_LISTS.search(text)),
+        not common.issuperset(kept) and not text.islower(),
+        head,
+    )
 
 
 def occurrences(alias: Phrase, reply: Phrase) -> int:
@@ -126,7 +133,9 @@ def _enough(alias: Phrase, reply: Phrase, question: Question, new: list[int], pl
     return len(found) > len(missing) or (len(found) == len(missing) and (terse or head in places))
 
 
-def _same_quantity(alias: Phrase, reply: Phrase, question: Question, missing: list[str], places: dict[int, int]) -> bool:
+def _same_quantity(
+    alias: Phrase, reply: Phrase, question: Question, missing: list[str], places: dict[int, int]
+) -> bool:
     """Whether the numbers and units agree. A date may lose its day or month unless the question asks for them."""
     used = set(places.values())
     beside = {reply.words[at + step] for at in used for step in (-2, -1, 1) if 0 <= at + step < len(reply.words)}

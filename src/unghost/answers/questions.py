@@ -15,7 +15,9 @@ _POLAR = re.compile(
 )
 _ASKS = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b", re.IGNORECASE)
 _OR = re.compile(r",? (?:or|au|أم|या) |还是|หรือ(?!ไม่)", re.IGNORECASE)
-_BETWEEN = re.compile(r"^(?:between|out of|of) (.+?) and (.+?),|\bbetween ([A-Z].+?) and (.+?),? (?:which|who)\b", re.IGNORECASE)
+_BETWEEN = re.compile(
+    r"^(?:between|out of|of) (.+?) and (.+?),|\bbetween ([A-Z].+?) and (.+?),? (?:which|who)\b", re.IGNORECASE
+)
 _COMPARES = re.compile(r"^(?:which|who|what)(?: \w+){1,3} (?:\w+er|more|less|first)\b", re.IGNORECASE)
 _BREAK = re.compile(r"[,:;?，：？،]| [-–—] ")
 
@@ -34,7 +36,9 @@ class Question(NamedTuple):
 
     def choice(self, sentence: str) -> frozenset[str] | None:
         """The option that a sentence picks: the first that it names, after any that merely repeat the question."""
-        for clause in reversed(re.split(r"(?i)^(?:between|out of|of|among|while|although) .*? (?:and|or) .*?,", sentence)):
+        for clause in reversed(
+            re.split(r"(?i)^(?:between|out of|of|among|while|although) .*? (?:and|or) .*?,", sentence)
+        ):
             named = [stem(word) for word in words(clause)]
             present = stems(content_words(clause))
             found = [option for option in self.options if option & present]

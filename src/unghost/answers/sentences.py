@@ -47,3 +47,12 @@ def _ends(text: str, stop: re.Match[str]) -> bool:
         return not text[stop.end() :].lstrip()[:1].isdigit()
     shortened = word in ABBREVIATIONS or (len(word) == 1 and word.isalpha())
     return not shortened or bool(_OPENER.match(text, stop.end()))
+
+
+def sentences(text: str) -> list[str]:
+    """Every sentence, without lead-ins."""
+    found, rest = [], text.replace("’", "'")
+    while sentence := first_sentence(rest[:_LONGEST]):
+        found.append(sentence)
+        rest = rest[rest.index(sentence) + len(sentence) :].lstrip()
+    return found

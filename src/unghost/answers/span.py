@@ -9,7 +9,9 @@ from unghost.answers.questions import Question
 from unghost.answers.sentences import first_sentence
 from unghost.answers.words import content_words, fold, jaccard, singular, stem, words
 
-_OPENING = re.compile(r"""[\s*_"'“`]*([^\s*_"”`,.;:!，。！、।،–—(]*)[*_"'”`]*(\s*$|[,;:!，。！、।،–—]|\.(?! ?\d)| [-–—(])?""")
+_OPENING = re.compile(
+    r"""[\s*_"'“`]*([^\s*_"”`,.;:!，。！、।،–—(]*)[*_"'”`]*(\s*$|[,;:!，。！、।،–—]|\.(?! ?\d)| [-–—(])?"""
+)
 
 
 class Span(NamedTuple):

@@ -8,7 +8,9 @@ from rapidfuzz.distance import OSA, Indel
 from unghost.answers.numbers import ROMAN
 from unghost.answers.words import CACHE, singular
 
-_DERIVED = re.compile(r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|i?ans?|ese|s|e|a|y)$|(?<=...)(?:ies|y)$")
+_DERIVED = re.compile(
+    r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|i?ans?|ese|s|e|a|y)$|(?<=...)(?:ies|y)$"
+)
 _SOUNDS = [(re.compile(r"(.)\1"), r"\1"), (re.compile("ph"), "f"), (re.compile("ck|k"), "c"), (re.compile("y"), "i")]
 
 

@@ -17,7 +17,9 @@ class Status(StrEnum):
 
 
 _CANNOT = r"(?:can ?not|can't|could ?not|couldn't|unable to|not able to|impossible to|not possible to|won't be able to)"
-_FIND_OUT = r"(?:determine|answer|verify|confirm|identify|provide|find|say|tell|recall|remember|locate|help|assist|know)"
+_FIND_OUT = (
+    r"(?:determine|answer|verify|confirm|identify|provide|find|say|tell|recall|remember|locate|help|assist|know)"
+)
 _FACTS = r"(?:information|data|details?|knowledge|records?|context|access)"
 _ABSTENTION = re.compile(
     rf"""\bi(?:\ really|\ honestly)?\ (?:do\ not|don't|dont)\ (?:really\ )?(?:know|recall|remember)

@@ -1,1 +1,38 @@
-"""Argument parsing."""
+"""The command line: argument parsing, exit codes and messages. Nothing heavy is imported until a command runs."""
+
+import logging
+import os
+import re
+import sys
+from collections.abc import Sequence
+
+from cyclopts import CycloptsError
+
+from unghost.cli.commands import app
+from unghost.errors import UnghostError
+
+log = logging.getLogger("unghost")
+
+
+class _Messages(logging.Handler):
+    """Writes to whatever standard error is at the time, without the control characters that a terminal would obey."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", record.getMessage()), file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exit 0 on success, 1 if a threshold is crossed, 2 on anything that the user can fix, and 130 on Ctrl-C."""
+    log.handlers, log.propagate = [_Messages()], False
+    log.setLevel(logging.INFO)
+    try:
+        sys.exit(app(arguments, exit_on_error=False, print_error=False, result_action="return_value") or 0)
+    except BrokenPipeError:  # the reader of our output, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(0)
+    except (UnghostError, CycloptsError, OSError) as error:
+        log.error("unghost: %s", error)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        log.error("Stopped. What was drawn is saved, and the same command resumes.")
+        sys.exit(130)

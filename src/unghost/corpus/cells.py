@@ -47,7 +47,9 @@ def listed(cell: Any) -> list[Any] | None:
         return cell
     if isinstance(cell, tuple) or getattr(cell, "ndim", 0):
         return list(cell)
-    if not isinstance(cell, str) or not re.match(r"""\s*\[\s*(?:["'“‘\[{\]]|-?\d[^\]]*\]\s*$|null|None|[Tt]rue|[Ff]alse)""", cell):
+    if not isinstance(cell, str) or not re.match(
+        r"""\s*\[\s*(?:["'“‘\[{\]]|-?\d[^\]]*\]\s*$|null|None|[Tt]rue|[Ff]alse)""", cell
+    ):
         return None
     cell = cell.strip()
     try:
@@ -100,7 +102,10 @@ def token_scores(cell: Any) -> list[float] | None:
     items = listed(cell)
     if items is None and name(cell):
         raise ValueError("log-probabilities and entropies need one list of numbers for each response")
-    values = [item if type(item) is float else number(item["logprob"] if isinstance(item, dict) else item) for item in items or ()]
+    values = [
+        item if type(item) is float else number(item["logprob"] if isinstance(item, dict) else item)
+        for item in items or ()
+    ]
     return values if values and all(PLACEHOLDER < value < math.inf for value in values) else None
 
 

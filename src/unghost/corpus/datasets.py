@@ -16,10 +16,14 @@ class Dataset(NamedTuple):
 
 _PARQUET = "validation-00000-of-00001.parquet"
 DATASETS = {
-    "triviaqa": Dataset("mandarjoshi/trivia_qa", f"rc.nocontext/{_PARQUET}", "0f7faf33a3908546c6fd5b73a660e0f8ff173c2f"),
+    "triviaqa": Dataset(
+        "mandarjoshi/trivia_qa", f"rc.nocontext/{_PARQUET}", "0f7faf33a3908546c6fd5b73a660e0f8ff173c2f"
+    ),
     "hotpotqa": Dataset("hotpotqa/hotpot_qa", f"distractor/{_PARQUET}", "1908d6afbbead072334abe2965f91bd2709910ab"),
     "popqa": Dataset("akariasai/PopQA", "test.tsv", "098765c79ea10a2cb19c828324e33281b8336ec0"),
-    "nq-open": Dataset("google-research-datasets/nq_open", f"nq_open/{_PARQUET}", "5dd9790a83002ad084ddeb7c420dc716852c6f28"),
+    "nq-open": Dataset(
+        "google-research-datasets/nq_open", f"nq_open/{_PARQUET}", "5dd9790a83002ad084ddeb7c420dc716852c6f28"
+    ),
     "simpleqa": Dataset("basicv8vc/SimpleQA", "simple_qa_test_set.csv", "e319282ab125c3dbd0c7fd00be2e4dd54e7e8f94"),
 }
 

@@ -52,7 +52,9 @@ def delimited(rows: Sequence[Sequence[Any]], delimiter: str = ",") -> str:
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter)
     for row in rows:
-        writer.writerow("'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in map(_flat, row))
+        writer.writerow(
+            "'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in map(_flat, row)
+        )
     return text.getvalue()
 
 

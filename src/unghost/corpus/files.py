@@ -42,7 +42,9 @@ def read_versioned(path: Path, kind: str, known: int) -> dict[str, Any]:
     except (orjson.JSONDecodeError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged, or is not from unghost ({error})") from None
     if found != known:
-        raise InputError(f"{path.parent} is a {kind} of format {found}, and this unghost reads format {known}. Upgrade unghost.")
+        raise InputError(
+            f"{path.parent} is a {kind} of format {found}, and this unghost reads format {known}. Upgrade unghost."
+        )
     return document
 
 

@@ -25,7 +25,11 @@ def with_labels(corpus: Corpus, source: Any) -> Corpus:
                 raise ValueError(f"labels need the columns id and correct, and this has {', '.join(row)}")
             id = cells.name(cell["id"]) or ""
             found = positions.get(id) or positions.get(id.removeprefix("'"), [])  # CSV that we write quotes formulas
-            found = [i for i in found if all(cells.name(cell.get(key)) in (None, getattr(records[i], key)) for key in ("model", "dataset"))]
+            found = [
+                i
+                for i in found
+                if all(cells.name(cell.get(key)) in (None, getattr(records[i], key)) for key in ("model", "dataset"))
+            ]
             if len(found) != 1:
                 fix = "Add model and dataset columns to tell them apart." if found else "Are these its labels?"
                 raise ValueError(f"{corpus.name} has {len(found)} questions with the id {id!r}. {fix}")
@@ -49,8 +53,12 @@ def _labelled(cell: Row, record: Record) -> Iterator[tuple[int, bool | None]]:
         yield from enumerate(map(cells.truth, labels))
         return
     response = cells.text(cell.get("response"))
-    same = [i for i, sample in enumerate(record.samples) if response is None or _letters(sample.text) == _letters(response)]
-    named: Sequence[Any] = cells.listed(cell.get("sample")) or ([cell["sample"]] if cells.name(cell.get("sample")) else [])
+    same = [
+        i for i, sample in enumerate(record.samples) if response is None or _letters(sample.text) == _letters(response)
+    ]
+    named: Sequence[Any] = cells.listed(cell.get("sample")) or (
+        [cell["sample"]] if cells.name(cell.get("sample")) else []
+    )
     chosen = [cells.number(position) for position in named] or same
     if not chosen or not set(chosen) <= set(same):
         raise ValueError(f"question {record.prompt.id} has no such sample or response. Samples count from 0.")

@@ -60,7 +60,9 @@ def layout(columns: Sequence[str], given: Mapping[str, str]) -> Layout:
             parts[part] = free.pop(found)
     numbered = sorted((int(match[2]), free.pop(match[0])) for match in map(_NUMBERED.fullmatch, list(free)) if match)
     if "answer" in free and "answers" not in given:
-        if plain(parts["answers"]) not in ("answers", "possible_answers") and not (numbered or parts.keys() & {"response", "responses"}):
+        if plain(parts["answers"]) not in ("answers", "possible_answers") and not (
+            numbered or parts.keys() & {"response", "responses"}
+        ):
             parts["response"] = free.pop("answer")  # beside ground_truth, "answer" is the model's
     elif "aliases" in free and "answers" in parts:
         parts["aliases"] = free.pop("aliases")

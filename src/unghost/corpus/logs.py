@@ -54,16 +54,23 @@ def _lm_eval(rows: Rows) -> Rows:
             seen.add(row["doc_id"])
             doc, responses = row["doc"], row["resps"][0]
             if not all(isinstance(response, str) for response in responses) or len(row["resps"]) > 1:
-                raise InputError("this lm-eval log holds likelihoods, not generations. Use a generate_until task with repeats.")
+                raise InputError(
+                    "this lm-eval log holds likelihoods, not generations. Use a generate_until task with repeats."
+                )
             parts = layout(list(doc), {}).parts
             gold = doc[parts["answers"]] if "answers" in parts else None
             aliased = isinstance(gold, dict | list)  # otherwise `target` is better: it is the answer after processing
-            yield number, {
-                "id": row["doc_id"],
-                "question": doc[parts["question"]] if "question" in parts else row["arguments"]["gen_args_0"]["arg_0"],
-                "answers": gold if aliased else row["target"],
-                "responses": responses,
-            }
+            yield (
+                number,
+                {
+                    "id": row["doc_id"],
+                    "question": doc[parts["question"]]
+                    if "question" in parts
+                    else row["arguments"]["gen_args_0"]["arg_0"],
+                    "answers": gold if aliased else row["target"],
+                    "responses": responses,
+                },
+            )
 
 
 def _inspect(log: Row) -> Rows:
@@ -71,16 +78,23 @@ def _inspect(log: Row) -> Rows:
         output, attachments = sample.get("output") or {}, sample.get("attachments") or {}
         drawn = from_error(sample["error"]) if sample.get("error") else from_completion(output)[0]
         text = attachments.get(drawn.text.removeprefix("attachment://"), drawn.text)
-        yield number, {
-            **{key: value for key, value in (sample.get("metadata") or {}).items() if key not in ("response", "responses")},
-            "question_id": sample["id"],
-            "sample": sample["epoch"],
-            "question": sample["input"],
-            "answers": sample["target"],
-            "response": drawn._replace(text=text),
-            "model": log["eval"]["model"],
-            "dataset": log["eval"]["task"],
-        }
+        yield (
+            number,
+            {
+                **{
+                    key: value
+                    for key, value in (sample.get("metadata") or {}).items()
+                    if key not in ("response", "responses")
+                },
+                "question_id": sample["id"],
+                "sample": sample["epoch"],
+                "question": sample["input"],
+                "answers": sample["target"],
+                "response": drawn._replace(text=text),
+                "model": log["eval"]["model"],
+                "dataset": log["eval"]["task"],
+            },
+        )
 
 
 def _uqlm(rows: Rows) -> Rows:

@@ -38,7 +38,9 @@ def to_corpus(name: str, rows: Iterable[tuple[int, Row]], given: Mapping[str, st
     seen = {plain(column) for columns in layouts for column in columns}
     for part, column in given.items():
         if plain(column) not in seen:
-            raise InputError(f"{name} has no column {column!r} for --columns.{part}. It has {', '.join(next(iter(layouts)))}.")
+            raise InputError(
+                f"{name} has no column {column!r} for --columns.{part}. It has {', '.join(next(iter(layouts)))}."
+            )
     has_ids = any(one.record.prompt.id for one in parsed)
     if has_ids and (nameless := next((one for one in parsed if not one.record.prompt.id), None)):
         raise InputError(f"{name}, row {nameless.number} has no id, and other rows do. Give it one.")
@@ -64,7 +66,15 @@ def _parse(number: int, row: Row, own: Layout) -> _Parsed:
         labels = _labels(cell["labels"], len(samples), single)
         columns[own.parts["labels"]] = cell["labels"]
     prompt = _prompt(cell, row)
-    record = Record(prompt, tuple(dict.fromkeys(answers)), samples, cells.name(get("model")), cells.name(get("dataset")), labels, columns)
+    record = Record(
+        prompt,
+        tuple(dict.fromkeys(answers)),
+        samples,
+        cells.name(get("model")),
+        cells.name(get("dataset")),
+        labels,
+        columns,
+    )
     position = cells.number(cell["sample"]) if single and "sample" in cell else float("nan")
     return _Parsed(number, record, single, position)
 
@@ -80,7 +90,9 @@ def _prompt(cell: Row, row: Row) -> Prompt:
         found = "is empty" if "question" in cell else f"is missing. The columns are {', '.join(map(str, row))}"
         raise ValueError(f"the question {found}. Fill it in, or name its column with --columns.question.")
     if context is not None:
-        context = "\n\n".join(filter(None, map(cells.name, context if isinstance(context, list) else [context]))) or None
+        context = (
+            "\n\n".join(filter(None, map(cells.name, context if isinstance(context, list) else [context]))) or None
+        )
     return Prompt(cells.name(cell.get("id")) or "", question, context, messages)
 
 
@@ -100,8 +112,12 @@ def _samples(cell: Row, numbered: list[Any]) -> tuple[tuple[Sample, ...], bool]:
         if part in cell and samples:
             values = [cell[part]] if single else cells.listed(cell[part]) or [None] * len(samples)
             if len(values) != len(samples):
-                raise ValueError(f"there are {len(samples)} responses but {len(values)} entries in {part}. Give one for each.")
-            samples = [s._replace(**{part: read(v)}) if s.finish == "stop" else s for s, v in zip(samples, values, strict=True)]
+                raise ValueError(
+                    f"there are {len(samples)} responses but {len(values)} entries in {part}. Give one for each."
+                )
+            samples = [
+                s._replace(**{part: read(v)}) if s.finish == "stop" else s for s, v in zip(samples, values, strict=True)
+            ]
     return tuple(samples), single
 
 
@@ -136,13 +152,17 @@ def _gather(name: str, parsed: list[_Parsed]) -> list[_Parsed]:
 def _merge(name: str, group: list[_Parsed]) -> _Parsed:
     first = group[0]
     if len(group) > MAX_K:
-        raise InputError(f"{name}, row {first.number}: its question has {len(group):,} samples, over the limit of {MAX_K:,}")
+        raise InputError(
+            f"{name}, row {first.number}: its question has {len(group):,} samples, over the limit of {MAX_K:,}"
+        )
     positions: dict[float, int] = {}
     for one in group:
         if one.record.prompt.question != first.record.prompt.question:
             raise InputError(f"{name}, rows {first.number} and {one.number} share an id but ask different questions")
         if not isnan(one.position) and positions.setdefault(one.position, one.number) != one.number:
-            raise InputError(f"{name}, rows {positions[one.position]} and {one.number} are the same sample. Remove one.")
+            raise InputError(
+                f"{name}, rows {positions[one.position]} and {one.number} are the same sample. Remove one."
+            )
     records = [one.record for one in sorted(group, key=lambda one: one.position)]
     labels = tuple(record.labels[0] if record.labels else None for record in records)
     columns = {column: [record.columns.get(column) for record in records] for column in first.record.columns}
@@ -150,7 +170,9 @@ def _merge(name: str, group: list[_Parsed]) -> _Parsed:
         answers=tuple(dict.fromkeys(alias for record in records for alias in record.answers)),
         samples=tuple(record.samples[0] for record in records),
         labels=labels if set(labels) != {None} else None,
-        columns={column: values[0] if len(set(map(str, values))) == 1 else values for column, values in columns.items()},
+        columns={
+            column: values[0] if len(set(map(str, values))) == 1 else values for column, values in columns.items()
+        },
     )
     return first._replace(record=merged)
 
@@ -162,7 +184,9 @@ def _unique(name: str, parsed: Sequence[_Parsed]) -> tuple[list[Record], list[st
         record = one.record
         first = firsts.setdefault((record.model, record.dataset, record.prompt.id), one)
         if first is not one and (record.samples or record.prompt != first.record.prompt):
-            raise InputError(f"{name}, rows {first.number} and {one.number} have the duplicate id {record.prompt.id!r}. Give each its own.")
+            raise InputError(
+                f"{name}, rows {first.number} and {one.number} have the duplicate id {record.prompt.id!r}. Give each its own."
+            )
     repeats = len(parsed) - len(firsts)
     return [one.record for one in firsts.values()], [f"{repeats} repeated questions are counted once."] * bool(repeats)
 

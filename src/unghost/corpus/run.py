@@ -92,7 +92,9 @@ class RunFolder:
         try:
             lock.acquire()
         except Timeout:
-            raise InputError(f"another process is writing to {self.path}. Wait for it, or use another folder.") from None
+            raise InputError(
+                f"another process is writing to {self.path}. Wait for it, or use another folder."
+            ) from None
         try:
             yield
         finally:
@@ -101,7 +103,8 @@ class RunFolder:
     def save(self, manifest: Mapping[str, Any], questions: Sequence[Record]) -> None:
         write_whole(self.path / "manifest.json", to_json({"format": FORMAT, **manifest}, indent=True))
         rows = (
-            record.prompt._asdict() | {"answers": record.answers, "dataset": record.dataset, "columns": dict(record.columns)}
+            record.prompt._asdict()
+            | {"answers": record.answers, "dataset": record.dataset, "columns": dict(record.columns)}
             for record in questions
         )
         write_whole(self.path / "questions.jsonl", b"".join(to_json(_present(row)) for row in rows))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -23,7 +24,7 @@ def read_generations(source: Any, columns: Mapping[str, str], questions: Any = N
     known = read_questions(questions, {}).records if questions is not None else ()
     if _is_name(source, EXAMPLE):
         corpus = replace(RunFolder(BUNDLED / "run").read(), name=EXAMPLE)
-    elif isinstance(source, str | Path) and Path(source).is_dir():
+    elif isinstance(source, str | PathLike) and Path(source).is_dir():
         corpus = RunFolder(Path(source)).read()
     else:
         corpus = _table(source, columns, {record.prompt.id: record for record in known})
@@ -46,14 +47,16 @@ def read_questions(source: Any, columns: Mapping[str, str], limit: int | None = 
         corpus = Corpus(name, records, corpus.has_ids, DATASETS[name]._asdict() | {"seed": seed})
     elif source is None:
         corpus = replace(RunFolder(BUNDLED / "run").read(), name="bundled", settings={})
-    elif isinstance(source, str | Path) and Path(source).is_dir():
+    elif isinstance(source, str | PathLike) and Path(source).is_dir():
         corpus = replace(RunFolder(Path(source)).read(), settings={})
     else:
         corpus = _table(source, columns, {})
     unique: dict[str, Record] = {}
     for record in corpus.records:
         if unique.setdefault(record.prompt.id, record).prompt != record.prompt:
-            raise InputError(f"{corpus.name} has different questions with the id {record.prompt.id!r}. Give each its own.")
+            raise InputError(
+                f"{corpus.name} has different questions with the id {record.prompt.id!r}. Give each its own."
+            )
     return replace(corpus, records=[record._replace(samples=(), labels=None) for record in unique.values()][:limit])
 
 
@@ -64,7 +67,7 @@ def others(corpus: Corpus) -> str:
 
 
 def _is_name(source: Any, name: str) -> bool:
-    if not isinstance(source, str | Path) or str(source).lower().replace("_", "-") != name:
+    if not isinstance(source, str | PathLike) or str(source).lower().replace("_", "-") != name:
         return False
     return not RunFolder(Path(source)).started
 

@@ -6,6 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +23,12 @@ _HEADER_WITHIN = 20
 
 
 def table_name(source: Any) -> str:
-    return str(source) if isinstance(source, str | Path) else "the table"
+    return str(Path(source)) if isinstance(source, str | PathLike) else "the table"
 
 
 def read_rows(source: Any, is_header: IsHeader) -> Rows:
     """The rows of a file, a Polars or pandas frame, or a list of dicts. `is_header` finds a sheet's header row."""
-    if not isinstance(source, str | Path):
+    if not isinstance(source, str | PathLike):
         yield from _objects(enumerate(_frame(source), 1), "the table")
         return
     path = Path(source)
@@ -82,7 +83,9 @@ def _transpose(columns: Mapping[str, Any]) -> list[Row]:
 def _objects(rows: Iterable[tuple[int, Any]], name: str) -> Rows:
     for number, row in rows:
         if not isinstance(row, dict | Mapping):
-            raise InputError(f"{name}, row {number} is a {type(row).__name__}. Each row must be an object with named fields.")
+            raise InputError(
+                f"{name}, row {number} is a {type(row).__name__}. Each row must be an object with named fields."
+            )
         yield number, row
 
 
@@ -108,7 +111,9 @@ def _json(path: Path, is_header: IsHeader) -> Rows:
         if "eval" in document and "samples" in document:
             return iter([(1, document)])  # an Inspect log
         document = document["data"] if isinstance(document.get("data"), dict) else document
-        tables = [value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+        tables = [
+            value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)
+        ]
         document = tables[0] if len(tables) == 1 and not is_header(list(document)) else _transpose(document)
     return _objects(enumerate(document if isinstance(document, list) else [document], 1), str(path))
 
@@ -159,7 +164,9 @@ def _workbook(path: Path, is_header: IsHeader) -> Rows:
     with readable(path, "a workbook"):
         book = CalamineWorkbook.from_path(path)
         sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
-    tables = [name for name, rows in sheets.items() if any(is_header([*map(str, row)]) for row in rows[:_HEADER_WITHIN])]
+    tables = [
+        name for name, rows in sheets.items() if any(is_header([*map(str, row)]) for row in rows[:_HEADER_WITHIN])
+    ]
     if len(tables) > 1:
         raise InputError(f"{path} has a table on each of the sheets {', '.join(tables)}. Keep one.")
     return _sheet(enumerate(sheets[(tables or list(sheets))[0]], 1), str(path), is_header)
@@ -180,7 +187,9 @@ def _sheet(lines: Iterator[tuple[int, Sequence[Any]]], name: str, is_header: IsH
     for part in (top[start + 1 :], filled):
         for number, cells in part:
             if any(str(cell).strip() for cell in cells[width:]):
-                raise InputError(f"{name}, row {number} has more cells than the header. Quote cells that hold a separator.")
+                raise InputError(
+                    f"{name}, row {number} has more cells than the header. Quote cells that hold a separator."
+                )
             if cells != top[start][1]:
                 padded = [*cells, *[None] * width]
                 yield number, {column: cell for column, cell in zip(header, padded, strict=False) if column}

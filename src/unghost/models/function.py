@@ -29,8 +29,13 @@ class FunctionSampler:
     def sample(self, requests: Sequence[Request]) -> Generator[Draw]:
         for prompt, indices in requests:
             for index in indices:
-                offered = {"seed": stream_seed(self._decoding.seeds, prompt, index), "messages": prompt.chat(self._decoding.system)}
-                reply = self._function(*[prompt.text] * self._takes_text, **{name: offered[name] for name in self._wants})
+                offered = {
+                    "seed": stream_seed(self._decoding.seeds, prompt, index),
+                    "messages": prompt.chat(self._decoding.system),
+                }
+                reply = self._function(
+                    *[prompt.text] * self._takes_text, **{name: offered[name] for name in self._wants}
+                )
                 if not isinstance(reply, str | Sample):
                     raise InputError(f"{function_name(self._function)} must return text or a Sample, not {reply!r}")
                 yield Draw(prompt.id, index, Sample(reply) if isinstance(reply, str) else reply)

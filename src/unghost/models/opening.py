@@ -39,4 +39,6 @@ def open_sampler(model: Model, options: ModelOptions, k: int = 1) -> Sampler:
 
 def _need_randomness(is_random: bool, k: int) -> None:
     if k > 1 and not is_random:
-        raise InputError(f"at temperature 0 nothing is random, so all {k} samples would be the same. Raise --temperature.")
+        raise InputError(
+            f"at temperature 0 nothing is random, so all {k} samples would be the same. Raise --temperature."
+        )

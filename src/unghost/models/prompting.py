@@ -10,7 +10,7 @@ from unghost.corpus.records import Message, Prompt
 from unghost.errors import InputError
 from unghost.options import Decoding
 
-PLAIN_TEMPLATE = "Q: What is the capital of France?\nA: Paris\nQ: {question}\nA:"
+PLAIN_TEMPLATE = "Q: What is the capital of France? A: Paris\nQ: {question} A:"
 
 
 @dataclass(frozen=True)

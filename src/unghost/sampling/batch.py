@@ -33,7 +33,9 @@ def write_requests(folder: RunFolder, questions: Corpus, model: str, decoding: D
     for prompt, indices in todo.requests:
         for index in indices:
             body = request_body(model, fields, decoding, prompt, index)
-            line = to_json({"custom_id": ids[prompt.id, index], "method": "POST", "url": "/v1/chat/completions", "body": body})
+            line = to_json(
+                {"custom_id": ids[prompt.id, index], "method": "POST", "url": "/v1/chat/completions", "body": body}
+            )
             if len(files[-1]) == _MOST_REQUESTS or size + len(line) > _MOST_BYTES:
                 files, size = [*files, []], 0
             files[-1].append(line)
@@ -44,7 +46,9 @@ def write_requests(folder: RunFolder, questions: Corpus, model: str, decoding: D
         log.info("Wrote %d requests to %s", len(lines), target)
 
 
-def read_results(folder: RunFolder, questions: Corpus, model: str, decoding: Decoding, k: int, paths: Sequence[Path]) -> Tally:
+def read_results(
+    folder: RunFolder, questions: Corpus, model: str, decoding: Decoding, k: int, paths: Sequence[Path]
+) -> Tally:
     """Store the results. Those of another run are refused before any is stored, and repeats are ignored."""
     with folder.lock():
         todo = plan(folder, questions, model, decoding, k)

@@ -42,8 +42,12 @@ class RaySampler:
         resources = self._ray.cluster_resources()
         gpus = 0 if options.base_url or options.device == "cpu" else int(resources.get("GPU", 0))
         slots = gpus or max(1, int(resources.get("CPU", 1)))
-        own = replace(options, concurrency=max(1, options.concurrency // slots), rate=options.rate and options.rate / slots)
-        actor = self._ray.remote(num_cpus=int(not gpus), num_gpus=int(bool(gpus)), max_restarts=_RESTARTS, max_task_retries=_RESTARTS)
+        own = replace(
+            options, concurrency=max(1, options.concurrency // slots), rate=options.rate and options.rate / slots
+        )
+        actor = self._ray.remote(
+            num_cpus=int(not gpus), num_gpus=int(bool(gpus)), max_restarts=_RESTARTS, max_task_retries=_RESTARTS
+        )
         self._workers = [actor(_Worker).remote(model, own, k) for _ in range(slots)]
         self.settings, _, error = self._get(self._workers[0].sample.remote([]))
         if error:
@@ -63,7 +67,9 @@ class RaySampler:
                 idle.append(busy.pop(ready))
                 settings, draws, error = self._get(ready)
                 if not error and settings != self.settings:
-                    raise ModelError(f"the workers run different settings ({settings} and {self.settings}). Set --dtype and --revision.")
+                    raise ModelError(
+                        f"the workers run different settings ({settings} and {self.settings}). Set --dtype and --revision."
+                    )
                 fatal = fatal or error
                 yield from draws
             if fatal:

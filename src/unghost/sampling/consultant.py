@@ -36,9 +36,17 @@ class Consultant:
     def sampler(self) -> Sampler:
         return open_sampler(self.model, self.options)
 
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.model, str) and not self.options.base_url
+
+    def keyed(self, prompt: Prompt) -> Prompt:
+        """The prompt with an id, and so seeds, that depend only on what it says."""
+        return prompt._replace(id=self._key(prompt[1:]))
+
     def ask(self, prompts: Sequence[Prompt], k: int = 1) -> list[tuple[Sample, ...]]:
         """K samples for each prompt. A repeated prompt is asked once, and a failure is not remembered."""
-        keyed = [prompt._replace(id=self._key(prompt[1:])) for prompt in prompts]
+        keyed = list(map(self.keyed, prompts))
         known = {
             key: Sample(row["text"], row["finish"], row["logprobs"], usage=Usage(*row["usage"]))
             for key, row in self._recall().items()
@@ -58,12 +66,12 @@ class Consultant:
                         remember({"key": f"{id}:{position}", **kept, "usage": list(sample.usage or ())})
                     advance(1)
         samples = [tuple(known[f"{prompt.id}:{i}"] for i in range(k)) for prompt in keyed]
-        self.spent += [sample.usage or Usage() for own in samples for sample in own]
+        self.spent += [sample.usage or Usage() for own in samples for sample in own if self.memory]
         return samples
 
     def likelihoods(self, prompts: Sequence[Prompt], replies: Sequence[Sequence[str]]) -> list[list[list[float]]]:
         """The log-probability of each token of each reply to each prompt."""
-        if self.options.base_url or not isinstance(self.model, str):
+        if not self.is_local:
             raise Unavailable("needs a local causal model")
         keys = [self._key([prompt[1:], own]) for prompt, own in zip(prompts, replies, strict=True)]
         known = self._recall()
@@ -81,7 +89,7 @@ class Consultant:
                         known[keys[i]] = {"key": keys[i], "values": values, "usage": [tokens, 0, seconds]}
                         remember(known[keys[i]])
                     advance(len(part))
-        self.spent += [Usage(*known[key]["usage"]) for key in keys]
+        self.spent += [Usage(*known[key]["usage"]) for key in keys if self.memory]
         return [known[key]["values"] for key in keys]
 
     def _key(self, content: Any) -> str:

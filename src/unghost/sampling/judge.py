@@ -16,14 +16,25 @@ INSTRUCTIONS = (
     "or DECLINED if it gives none."
 )
 _SHOWN_ALIASES = 12
-_VERDICTS: dict[str, Verdict] = {"right": "right", "correct": "right", "wrong": "wrong", "incorrect": "wrong", "declined": "declined"}
-_VERDICT = re.compile(rf"\W*(?:(?:verdict|grade|the answer is)\W*)?({'|'.join(_VERDICTS)})\b(?! or\b|, \w+,? or\b|/)", re.IGNORECASE)
+_VERDICTS: dict[str, Verdict] = {
+    "right": "right",
+    "correct": "right",
+    "wrong": "wrong",
+    "incorrect": "wrong",
+    "declined": "declined",
+}
+_VERDICT = re.compile(
+    rf"\W*(?:(?:verdict|grade|the answer is)\W*)?({'|'.join(_VERDICTS)})\b(?! or\b|, \w+,? or\b|/)", re.IGNORECASE
+)
 
 
 def judge(model: Consultant, cases: Sequence[tuple[str, Sequence[str], str]]) -> list[Verdict | None]:
     """A verdict for each (question, gold answers, response), or None where the judge's reply cannot be read."""
     prompts = [
-        Prompt("", f"Question: {question}\nReference: {' | '.join(gold[:_SHOWN_ALIASES])}\nAnswer: {response}\nRIGHT, WRONG or DECLINED?")
+        Prompt(
+            "",
+            f"Question: {question}\nReference: {' | '.join(gold[:_SHOWN_ALIASES])}\nAnswer: {response}\nRIGHT, WRONG or DECLINED?",
+        )
         for question, gold, response in cases
     ]
     return [_read(reply) for (reply,) in model.ask(prompts)]

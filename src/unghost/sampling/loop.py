@@ -47,7 +47,11 @@ class Tally:
         self.cut_off += lost["length"] + lost["stop"]
 
     def __str__(self) -> str:
-        losses = (self.failed, "failed, which the same command retries"), (self.filtered, "filtered"), (self.cut_off, "cut off")
+        losses = (
+            (self.failed, "failed, which the same command retries"),
+            (self.filtered, "filtered"),
+            (self.cut_off, "cut off"),
+        )
         tokens = f", using {self.prompt_tokens:,} prompt and {self.completion_tokens:,} completion tokens"
         spent = f"Drew {self.samples:,} samples in {self.seconds:.0f} s{tokens * bool(self.completion_tokens)}"
         return "; ".join([spent, *(f"{count:,} {what}" for count, what in losses if count)]) + "."
@@ -107,7 +111,9 @@ def _watched(draws: Generator[Draw]) -> Generator[Draw]:
                     "uses up the budget. Sample into a new folder with a larger --max-tokens."
                 )
             if failures >= _FAILURES_IN_A_ROW:
-                raise ModelError(f"{failures} requests in a row failed ({draw.sample.error}). The same command resumes.")
+                raise ModelError(
+                    f"{failures} requests in a row failed ({draw.sample.error}). The same command resumes."
+                )
 
 
 def _open(model: Model, options: ModelOptions, k: int) -> Sampler:

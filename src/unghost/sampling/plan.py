@@ -40,14 +40,18 @@ def plan(folder: RunFolder, questions: Corpus, model: str, decoding: Decoding, k
     merged: dict[str, Record] = {}
     if folder.started:
         old = folder.manifest()
-        _refuse_changes(folder, {"model": old["model"], **old.get("decoding", {})}, {"model": model, **manifest["decoding"]})
+        _refuse_changes(
+            folder, {"model": old["model"], **old.get("decoding", {})}, {"model": model, **manifest["decoding"]}
+        )
         manifest |= {"k": max(k, old["k"]), "used": old.get("used", {})}
         merged = {record.prompt.id: record for record in folder.questions()}
     for record in questions.records:
         before = merged.get(record.prompt.id, record).prompt
         if before != record.prompt:
             change = f"was {before.question!r} and is now {record.prompt.question!r}"
-            change = change if before.question != record.prompt.question else "has another context or other messages now"
+            change = (
+                change if before.question != record.prompt.question else "has another context or other messages now"
+            )
             raise InputError(f"in {folder.path}, question {before.id} {change}. Give it a new id, or use a new folder.")
         merged[record.prompt.id] = record
     manifest |= {"has_ids": questions.has_ids, "questions": dict(questions.settings), "versions": versions()}
@@ -55,7 +59,13 @@ def plan(folder: RunFolder, questions: Corpus, model: str, decoding: Decoding, k
     requests = [
         Request(record.prompt, indices)
         for record in merged.values()
-        if (indices := tuple(i for i in range(manifest["k"]) if drawn.get((record.prompt.id, i), MISSING).finish in ("missing", "failed")))
+        if (
+            indices := tuple(
+                i
+                for i in range(manifest["k"])
+                if drawn.get((record.prompt.id, i), MISSING).finish in ("missing", "failed")
+            )
+        )
     ]
     return Plan(folder, manifest, list(merged.values()), requests)
 
@@ -84,4 +94,6 @@ def versions() -> dict[str, str]:
 def _refuse_changes(folder: RunFolder, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
     changes = [f"{name} was {one!r} and is now {other!r}" for name, one, other in differences(old, new)]
     if changes:
-        raise InputError(f"{folder.path} was sampled with other settings: {'; '.join(changes)}. Restore them, or use a new folder.")
+        raise InputError(
+            f"{folder.path} was sampled with other settings: {'; '.join(changes)}. Restore them, or use a new folder."
+        )

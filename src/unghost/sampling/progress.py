@@ -30,6 +30,8 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
             bar.advance(task, count)
             if not visible and done and time.monotonic() - logged > _LOG_EVERY:
                 logged = time.monotonic()
-                log.info("%s: %d of %d, about %.0f s left", label, done, total, (logged - start) / done * (total - done))
+                log.info(
+                    "%s: %d of %d, about %.0f s left", label, done, total, (logged - start) / done * (total - done)
+                )
 
         yield advance

@@ -14,7 +14,11 @@ def reliability(probabilities: Floats, happened: Mask, bins: int = 10) -> tuple[
     index = np.clip((probabilities * bins).astype(int), 0, bins - 1)
     sizes = np.bincount(index).astype(float)
     used = sizes > 0
-    return np.bincount(index, probabilities)[used] / sizes[used], np.bincount(index, happened)[used] / sizes[used], sizes[used]
+    return (
+        np.bincount(index, probabilities)[used] / sizes[used],
+        np.bincount(index, happened)[used] / sizes[used],
+        sizes[used],
+    )
 
 
 def calibration_error(probabilities: Floats, happened: Mask) -> float:

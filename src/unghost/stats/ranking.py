@@ -53,7 +53,9 @@ def rank_test(scores: Floats, positive: Mask, negative: Mask, strata: Integers |
     """Mann-Whitney p-values, two-sided and for positives ranking higher, summed over strata if there are any."""
     kept = positive | negative
     scores, positive = scores[kept], positive[kept]
-    stratum = np.zeros(len(scores), dtype=np.int64) if strata is None else np.unique(strata[kept], return_inverse=True)[1]
+    stratum = (
+        np.zeros(len(scores), dtype=np.int64) if strata is None else np.unique(strata[kept], return_inverse=True)[1]
+    )
     cells = Cells.by(stratum, scores)
     n, ones = np.bincount(stratum).astype(float), np.bincount(stratum, positive)
     rank = ranks(cells.of.astype(float)) - (np.cumsum(n) - n)[stratum]

@@ -14,7 +14,9 @@ def can_pool(model: Any) -> bool:
     """Whether all that the model remembers is keys and values. Recurrent and hybrid models remember more."""
     if not {"cache", "position_ids"} <= inspect.signature(model.forward).parameters.keys():
         return False
-    return all(type(layer) in (DynamicLayer, DynamicSlidingWindowLayer) for layer in DynamicCache(config=model.config).layers)
+    return all(
+        type(layer) in (DynamicLayer, DynamicSlidingWindowLayer) for layer in DynamicCache(config=model.config).layers
+    )
 
 
 class Pool(Cache):  # type: ignore[misc]

@@ -64,7 +64,9 @@ class CausalSampler:
         for start in range(0, len(requests), _REQUESTS_AT_ONCE):
             part = requests[start : start + _REQUESTS_AT_ONCE]
             jobs = []
-            for (prompt, indices), tokens in zip(part, self._encode([r.prompt for r in part], self._limit), strict=True):
+            for (prompt, indices), tokens in zip(
+                part, self._encode([r.prompt for r in part], self._limit), strict=True
+            ):
                 streams = [
                     Stream((prompt.id, i), self._limit, Random(stream_seed(self._options.seeds, prompt, i)))
                     for i in indices
@@ -73,7 +75,9 @@ class CausalSampler:
             for job, stream in self._engine.run(jobs):
                 yield Draw(stream.key[0], stream.key[1], self._finish(stream, job.prompt))
 
-    def likelihoods(self, prompts: Sequence[Prompt], replies: Sequence[Sequence[str]]) -> list[tuple[list[list[float]], int]]:
+    def likelihoods(
+        self, prompts: Sequence[Prompt], replies: Sequence[Sequence[str]]
+    ) -> list[tuple[list[list[float]], int]]:
         """For each prompt, the log-probability of each token of each reply, and the tokens read in all."""
         space = " " if self._prompter.template else ""
         streams = [[self._forced(space + text) for text in texts] for texts in replies]

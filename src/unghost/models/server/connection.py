@@ -31,10 +31,14 @@ def api_key(base_url: str, variable: str | None) -> str | None:
     """The key for a server. OPENAI_API_KEY goes to OpenAI alone, unless the user names it."""
     if variable:
         if not os.environ.get(variable, "").strip():
-            raise InputError("the environment variable named for the key is not set. Give its name, not the key itself.")
+            raise InputError(
+                "the environment variable named for the key is not set. Give its name, not the key itself."
+            )
         return os.environ[variable].strip()
     address = urlsplit(base_url)
-    return os.environ.get("OPENAI_API_KEY") if (address.scheme, address.hostname) == ("https", "api.openai.com") else None
+    return (
+        os.environ.get("OPENAI_API_KEY") if (address.scheme, address.hostname) == ("https", "api.openai.com") else None
+    )
 
 
 class Connection:
@@ -45,7 +49,9 @@ class Connection:
         self._key = api_key(base_url, options.api_key_env)
         self._client = openai.OpenAI(base_url=base_url, api_key=self._key or "none", max_retries=0)
         if urlsplit(base_url).hostname != "api.openai.com":
-            self._client.organization = self._client.project = None
+            # The client reads these from the environment, and they are meant for OpenAI alone.
+            self._client.organization = self._client.project = self._client.admin_api_key = None
+            self._client._custom_headers = {}
         self._interval = 60 / options.rate if options.rate else 0.0
         self._next, self._paused_until, self._lock = 0.0, 0.0, Lock()
 
@@ -90,12 +96,16 @@ class Connection:
         status, detail = error.status_code, self.scrub(str(error.body or error.message))[:600]
         asked = _retry_after(error.response.headers)
         if status == 402 or any(code in detail for code in _SPENT) or (status == 403 and "quota" in detail.lower()):
-            raise ModelError(f"the quota at {self.base_url} is spent. Top it up; the same command then resumes. ({detail})") from None
+            raise ModelError(
+                f"the quota at {self.base_url} is spent. Top it up; the same command then resumes. ({detail})"
+            ) from None
         if status == 401:
             sent = "refused the key" if self._key else "wants a key. Name its environment variable with --api-key-env"
             raise ModelError(f"{self.base_url} {sent}. (HTTP 401: {detail})") from None
         if asked is not None and asked > _LONGEST_WAIT:
-            raise ModelError(f"{self.base_url} asks for a wait of {asked:.0f} s. Run the same command after that.") from None
+            raise ModelError(
+                f"{self.base_url} asks for a wait of {asked:.0f} s. Run the same command after that."
+            ) from None
         passing = status in (408, 409, 429) or status >= 500
         if not passing or attempt >= (_TRIES_WHEN_LIMITED if status == 429 else _TRIES):
             raise Refused(f"HTTP {status}: {detail}", status) from None

@@ -40,6 +40,8 @@ def request_fields(decoding: Decoding, server: str | None) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def request_body(model: str, fields: Mapping[str, Any], decoding: Decoding, prompt: Prompt, index: int) -> dict[str, Any]:
+def request_body(
+    model: str, fields: Mapping[str, Any], decoding: Decoding, prompt: Prompt, index: int
+) -> dict[str, Any]:
     seed = {"seed": stream_seed(decoding.seeds, prompt, index)} if "seed" in fields else {}
     return {"model": model, "messages": prompt.chat(decoding.system), **fields, **seed}

@@ -91,7 +91,11 @@ class ServerSampler:
         return sample._replace(error=sample.error and self._connection.scrub(sample.error))
 
     def _brief(self) -> dict[str, Any]:
-        return self._fields | {name: min(value, _TRIAL_TOKENS) for name, value in self._fields.items() if re.fullmatch("max_.*tokens", name)}
+        return self._fields | {
+            name: min(value, _TRIAL_TOKENS)
+            for name, value in self._fields.items()
+            if re.fullmatch("max_.*tokens", name)
+        }
 
     def _negotiate(self) -> None:
         """Adapt to a refused field that does not shape a draw, and say so. Any other refusal stops the run."""
@@ -111,11 +115,19 @@ class ServerSampler:
                         self._fields.pop(name, None)
                     log.warning("%s refuses %s, so it is left out.", url, optional[0])
                 else:
-                    fix = f"""To sample without it, add --extra '{{"{named[0]}": null}}'.""" if named else "Check --base-url and --model."
-                    raise ModelError(f"{url} refused {named[0] if named else 'a trial request'} ({error}). {fix}") from None
+                    fix = (
+                        f"""To sample without it, add --extra '{{"{named[0]}": null}}'."""
+                        if named
+                        else "Check --base-url and --model."
+                    )
+                    raise ModelError(
+                        f"{url} refused {named[0] if named else 'a trial request'} ({error}). {fix}"
+                    ) from None
 
     def _check_sampling(self) -> None:
-        trial = _TRIAL._replace(messages=({"role": "system", "content": "Be inventive."}, {"role": "user", "content": _TRIAL.question}))
+        trial = _TRIAL._replace(
+            messages=({"role": "system", "content": "Be inventive."}, {"role": "user", "content": _TRIAL.question})
+        )
         samples = [draw.sample for draw in self._draws([Request(trial, tuple(range(_TRIAL_SAMPLES)))], self._brief())]
         replies = [reply for sample in samples if (reply := (sample.reasoning or "") + sample.text)]
         if len(replies) > 2 and len(set(replies)) == 1:

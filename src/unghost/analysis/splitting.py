@@ -1,0 +1,46 @@
+"""Dividing a source into settings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unghost.corpus import cells
+from unghost.corpus.records import Record
+from unghost.errors import InputError
+
+_FEW_NUMBERS = 12
+_MOST_GROUPS = 200
+
+
+def by_model_and_dataset(records: Sequence[Record]) -> list[list[Record]]:
+    settings: dict[tuple[str | None, str | None], list[Record]] = {}
+    for record in records:
+        settings.setdefault((record.model, record.dataset), []).append(record)
+    return list(settings.values())
+
+
+def by_column(records: Sequence[Record], column: str) -> dict[str, list[int]]:
+    """The positions of the records under each value of a column, or each quartile if it holds many numbers."""
+    values = [record.columns.get(column) for record in records]
+    labels = [str(value) if isinstance(value, list | dict) else cells.name(value) for value in values]
+    order: Sequence[object] = sorted(set(filter(None, labels)))
+    if len(order) > _FEW_NUMBERS and (numbers := _numbers(values)) is not None:
+        edges = np.unique(np.nanquantile(numbers, [0, 0.25, 0.5, 0.75, 1], method="nearest"))
+        order = [f"{low:g} to {high:g}" for low, high in zip(edges, edges[1:], strict=False)]
+        places = np.searchsorted(edges[1:-1], numbers)
+        labels = [
+            None if np.isnan(number) else str(order[place]) for number, place in zip(numbers, places, strict=True)
+        ]
+    if len(order) > _MOST_GROUPS:
+        raise InputError(f"--by {column} would make {len(order):,} groups, and the limit is {_MOST_GROUPS}")
+    groups: dict[object, list[int]] = {label: [] for label in (*order, None)}
+    for position, label in enumerate(labels):
+        groups[label].append(position)
+    return {f"{column} = {label or '(empty)'}": rows for label, rows in groups.items() if rows}
+
+
+def _numbers(values: Sequence[object]) -> np.ndarray | None:
+    try:
+        return np.array([cells.number(value) for value in values])
+    except ValueError:
+        return None

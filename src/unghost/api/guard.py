@@ -1,0 +1,203 @@
+"""A guard in use: `Guard`, `check` and `ask`."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from unghost.analysis.study import attempts_of, common_k
+from unghost.answers.consensus import Attempt
+from unghost.answers.status import Status
+from unghost.api.results import Listing
+from unghost.api.wiring import (
+    Source,
+    Workbench,
+    bulk,
+    configured,
+    one_model,
+    verifier_for,
+)
+from unghost.corpus.export import frame
+from unghost.corpus.records import Prompt, Record, Sample
+from unghost.detectors.guard import FrozenGuard
+from unghost.errors import InputError, ModelError, Unavailable
+from unghost.models.encoders.readers import Embedder, Entailment
+from unghost.options import CheckOptions, Encoders, Rules, flag
+from unghost.sampling.plan import differences
+from unghost.signals.catalogue import SIGNALS, complete
+from unghost.signals.evidence import Aids, Evidence
+from unghost.stats.estimate import Floats
+from unghost.stats.linear import sigmoid
+
+log = logging.getLogger("unghost")
+
+_MAY_DIFFER = ("seeds", "base_url", "hidden", "dtype", "server", "hidden_layers")
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A guard's verdict on one answer.
+
+    An abstention is `declined`: it has no risk and is not flagged. Where a signal cannot be had the answer is
+    `unchecked`: it has no risk and is flagged. `drivers` gives each signal's share of the log-odds, the largest first.
+    """
+
+    id: str
+    answer: str | None
+    status: Literal["answered", "declined", "unchecked", "stopped"]
+    risk: float | None
+    flagged: bool
+    drivers: dict[str, float] = field(default_factory=dict)
+    reason: str | None = None
+
+    def to_frame(self) -> Any:
+        return frame({name: [value] for name, value in asdict(self).items()})
+
+
+class Guard(FrozenGuard):
+    """Load one with `Guard.load(path)`, or take it from the result of `fit`."""
+
+    @property
+    def k(self) -> int:
+        return int(self.fitted_for["k"])
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(**self.fitted_for["rules"])
+
+    def check(
+        self, source: Source, responses: Sequence[str] | None = None, *, verifier: Source = None, **options: Any
+    ) -> Any:
+        """Check every question of a source, giving a `Listing`; or one question and its `responses`, giving a `Checked`.
+
+        For one question, `verifier` is the verifier's responses. `options` are those of `CheckOptions`.
+        """
+        if responses is None:
+            return self._check_source(source, verifier, options)
+        if isinstance(responses, str) or len(responses) < self.k:
+            raise InputError(f"the guard was fitted for a list of {self.k} responses to a question")
+        prompt, aids = Prompt("0", source), self.aids(None)
+        if verifier is not None:
+            opinions = [verifier] if isinstance(verifier, str) else verifier
+            witness = Record(prompt, samples=tuple(map(Sample, opinions)))
+            k = (self.fitted_for["verifier"] or {"k": 1})["k"]
+            aids = replace(
+                aids, second_opinions=lambda _: [*attempts_of([witness], k, self.rules, aids.entailment.mutual)]
+            )
+        samples = tuple(own if isinstance(own, Sample) else Sample(own) for own in responses)
+        record = Record(prompt, samples=samples, columns={"served": options.pop("served", None)})
+        if options or bool(self.fitted_for["served"]) != (record.columns["served"] is not None):
+            raise InputError(
+                "one question takes only `verifier`, and `served` text if and only if the guard was fitted with --served"
+            )
+        return self.judge(
+            attempts_of([record], self.k, self.rules, aids.entailment.mutual, self.fitted_for["served"] and "served"),
+            aids,
+        )[0]
+
+    def judge(self, attempts: Sequence[Attempt], aids: Aids) -> list[Checked]:
+        """The verdict on each attempt."""
+        verdicts = [self._without_risk(one) for one in attempts]
+        rows = [i for i, verdict in enumerate(verdicts) if verdict is None]
+        evidence = Evidence([attempts[i] for i in rows], self.rules, aids)
+        features, lacking = dict[str, Floats](), dict[int, str]()
+        for name, part in self.scorer.parts.items() if rows else ():
+            try:
+                values, why = SIGNALS[name].vectors(evidence), "is missing for this question"
+            except (Unavailable, ModelError) as error:
+                values, why = np.full((len(rows), part.weights.size), np.nan), f"cannot be had: {error}"
+            if values[0].size != part.weights.size:
+                raise InputError(
+                    f"the signal {name} has {values[0].size} features here, and the guard was fitted on {part.weights.size}"
+                )
+            features[name] = np.nan_to_num(values)
+            lacking |= {int(row): f"the signal {name} {why}" for row in np.flatnonzero(~complete(values))}
+        shares = self.scorer.contributions(features) if rows else {}
+        for row, i in enumerate(rows):
+            one, drivers = attempts[i], {name: float(values[row]) for name, values in shares.items()}
+            risk = float(sigmoid(np.float64(sum(drivers.values()) + self.scorer.bias)))
+            ranked = {name: round(drivers[name], 3) for name in sorted(drivers, key=drivers.__getitem__, reverse=True)}
+            verdicts[i] = (
+                unchecked(one, lacking[row])
+                if row in lacking
+                else Checked(one.prompt.id, one.answer, "answered", risk, risk > self.threshold, ranked)
+            )
+        return [verdict for verdict in verdicts if verdict]
+
+    def aids(self, device: str | None) -> Aids:
+        """Encoders that keep nothing, since live questions are private."""
+        encoders = Encoders(**self.fitted_for["encoders"], device=device)
+        return Aids(Embedder(encoders.embedder, encoders, None), Entailment(encoders.nli, encoders, None))
+
+    def _without_risk(self, one: Attempt) -> Checked | None:
+        if Status.LOST in one.statuses:
+            lost = one.samples[one.statuses.index(Status.LOST)]
+            return unchecked(one, f"a sample is lost ({lost.error or lost.finish})")
+        if one.answer is None:
+            return Checked(one.prompt.id, next((one.responses[i] for i in one.declined), None), "declined", None, False)
+        return None
+
+    @bulk()
+    def _check_source(self, source: Source, verifier: Source, options: Mapping[str, Any]) -> Listing[Checked]:
+        fitted, second = self.fitted_for, self.fitted_for["verifier"] or {}
+        fixed = {
+            **fitted["rules"],
+            **fitted["encoders"],
+            "k": self.k,
+            "served": fitted["served"],
+            "verifier_k": second.get("k"),
+        }
+        if clash := next((name for name in fixed if options.get(name, fixed[name]) != fixed[name]), None):
+            raise InputError(f"the guard was fitted with {flag(clash)} {fixed[clash]}, not {options[clash]}")
+        bench = Workbench(configured(CheckOptions, {**options, **fixed, "k": None}), verifier=verifier)
+        corpus = one_model(bench.read(source, graded=False), "a guard")
+        if max(len(record.samples) for record in corpus.records) < self.k:
+            raise InputError(
+                f"the guard was fitted for {self.k} samples a question, and {corpus.name} has {common_k(corpus.records, None, '')}"
+            )
+        refuse_other(fitted, corpus.records[0].model, corpus.settings, corpus.name)
+        if bench.verifier_corpus:
+            witness = bench.verifier_corpus
+            refuse_other(second, witness.records[0].model, witness.settings, f"the verifier {witness.name}")
+        refuse_other(second, bench.options.verifier_model, {}, "the verifier")
+        aids = bench.aids(corpus, self.k)
+        if aids.verifier and second.get("decoding"):
+            aids.verifier.options = verifier_for(aids.verifier.model, second["decoding"], bench.options, None).options
+        verdicts = self.judge(
+            attempts_of(corpus.records, self.k, self.rules, bench.entailment.mutual, fitted["served"]), aids
+        )
+        if reasons := [verdict.reason for verdict in verdicts if verdict.status == "unchecked"]:
+            log.warning("%d answers are unchecked, and so flagged. The first: %s.", len(reasons), reasons[0])
+        return Listing(verdicts)
+
+
+def unchecked(one: Attempt, reason: str) -> Checked:
+    return Checked(one.prompt.id, one.answer, "unchecked", None, True, reason=reason)
+
+
+def refuse_other(fitted: Mapping[str, Any], model: str | None, settings: Mapping[str, Any], name: str) -> None:
+    """Refuse a model or settings that contradict the fitted ones. What either side does not record contradicts nothing."""
+    ours = {"model": fitted.get("model"), "decoding": fitted.get("decoding"), "used": fitted.get("used")}
+    theirs = {"model": model, "decoding": settings.get("decoding"), "used": settings.get("used")}
+    for part, own in ours.items():
+        other = theirs[part]
+        if isinstance(own, Mapping) and other:
+            own, other = (
+                {key: side[key] for key in own.keys() & other.keys() if key not in _MAY_DIFFER} for side in (own, other)
+            )
+        for setting, before, now in differences({part: own}, {part: other}) if own and other else ():
+            raise InputError(
+                f"the guard was fitted with {setting} {before!r}, and {name} has {now!r}. Fit a guard on such data."
+            )
+
+
+def loaded(guard: Guard | str | Path) -> Guard:
+    return guard if isinstance(guard, Guard) else Guard.load(guard)
+
+
+def check(guard: Guard | str | Path, source: Source, *, verifier: Source = None, **options: Any) -> Listing[Checked]:
+    """The risk of each served answer in a source, which needs no gold. `options` are those of `CheckOptions`."""
+    return loaded(guard)._check_source(source, verifier, options)

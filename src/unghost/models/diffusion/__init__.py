@@ -1,0 +1,1 @@
+"""Sampling from masked diffusion models."""

@@ -1,0 +1,120 @@
+"""The sampler for LLaDA, Dream and masked language models."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import asdict
+from functools import partial
+from itertools import groupby
+from random import Random
+from typing import Any
+
+import numpy as np
+from transformers import AutoTokenizer, PreTrainedTokenizerFast, Qwen2Tokenizer
+
+from unghost.corpus.records import Prompt, Sample, Usage
+from unghost.corpus.trajectory import Trajectory
+from unghost.errors import ModelError
+from unghost.models.checkpoint import Checkpoint
+from unghost.models.diffusion.denoiser import Canvas, Denoiser
+from unghost.models.diffusion.families import DREAM, LLADA, Family
+from unghost.models.diffusion.network import load_network
+from unghost.models.diffusion.orders import Specials
+from unghost.models.prompting import Prompter
+from unghost.models.sampler import Draw, Request, stream_seed
+from unghost.models.weights import dtype_name, load_tokenizer
+from unghost.options import ModelOptions
+
+_TURN_ENDS = ("<|eot_id|>", "<|im_end|>", "[/Answer]")
+_SORT_WINDOW = 1024
+
+
+class DiffusionSampler:
+    """Each sample carries its trajectory, and the probability and entropy of each token when it was committed."""
+
+    def __init__(
+        self, model: Any, tokenizer: Any, checkpoint: Checkpoint, family: Family, options: ModelOptions
+    ) -> None:
+        self._options, self._tokenizer = options, tokenizer
+        self._prompter = Prompter.of(tokenizer, options)
+        specials = _specials(tokenizer, checkpoint, lines=bool(self._prompter.template))
+        self.denoiser = Denoiser(model, family.recipe(options), specials, family.shifted)
+        self.settings = {
+            "sampler": family.name,
+            "revision": checkpoint.revision,
+            "dtype": dtype_name(model),
+            "prompt": self._prompter.template or "the checkpoint's chat format",
+            **asdict(self.denoiser.recipe),
+        }
+
+    @classmethod
+    def load(cls, checkpoint: Checkpoint, family: Family, options: ModelOptions) -> "DiffusionSampler":
+        kind = {LLADA: PreTrainedTokenizerFast, DREAM: Qwen2Tokenizer}.get(family, AutoTokenizer)
+        tokenizer = load_tokenizer(checkpoint, kind, options.trust_remote_code)
+        return cls(load_network(checkpoint, family, options), tokenizer, checkpoint, family, options)
+
+    def sample(self, requests: Sequence[Request]) -> Generator[Draw]:
+        budget = self._options.batch_tokens or (1024 if self.denoiser.model.device.type == "cpu" else 4096)
+        for start in range(0, len(requests), _SORT_WINDOW):
+            ordered = sorted(
+                self._canvases(requests[start : start + _SORT_WINDOW]), key=lambda item: len(item[2].tokens)
+            )
+            for length, group in groupby(ordered, key=lambda item: len(item[2].tokens)):
+                alike, size = list(group), max(1, budget // length)
+                for batch in (alike[i : i + size] for i in range(0, len(alike), size)):
+                    for _ in self.denoiser.steps([canvas for _, _, canvas in batch]):
+                        pass
+                    yield from (Draw(id, index, self._finish(canvas)) for id, index, canvas in batch)
+
+    def watch(
+        self, prompt: Prompt, k: int, stop: Callable[[int, Callable[[], list[Trajectory]]], bool]
+    ) -> list[Sample] | None:
+        """Denoise one question's K samples in step. None if `stop(steps done, trajectories so far)` ends it."""
+        canvases = [canvas for _, _, canvas in self._canvases([Request(prompt, tuple(range(k)))])]
+        for done in self.denoiser.steps(canvases):
+            if stop(done, lambda: [self._trajectory(canvas) for canvas in canvases]):
+                return None
+        return [self._finish(canvas) for canvas in canvases]
+
+    def _canvases(self, requests: Sequence[Request]) -> Iterator[tuple[str, int, Canvas]]:
+        length, mask = self.denoiser.recipe.length, self.denoiser.specials.mask
+        positions = getattr(self.denoiser.model.config, "max_position_embeddings", None)
+        encoded = self._prompter.encode([request.prompt for request in requests], positions and positions - length)
+        for (prompt, indices), tokens in zip(requests, encoded, strict=True):
+            closed = bool(self._prompter.template) and tokens[-1] in self._tokenizer.all_special_ids
+            opening, closing = (tokens[:-1], tokens[-1:]) if closed else (tokens, [])
+            for index in indices:
+                random = Random(stream_seed(self._options.seeds, prompt, index))
+                yield prompt.id, index, Canvas(opening, closing, length, mask, random)
+
+    def _trajectory(self, canvas: Canvas) -> Trajectory:
+        decode = partial(self._tokenizer.decode, skip_special_tokens=True)
+        return canvas.trajectory(self.denoiser.recipe.steps, lambda tokens: decode(tokens).strip())
+
+    def _finish(self, canvas: Canvas) -> Sample:
+        canvas.prediction = None
+        trajectory = self._trajectory(canvas)
+        size = int(trajectory.draft_length[-1])
+        logprobs = np.log(np.maximum(trajectory.probability[-1, : size + 1], 1e-38))
+        return Sample(
+            trajectory.drafts[-1],
+            "stop" if size < self.denoiser.recipe.length else "length",
+            [round(value, 5) for value in logprobs.tolist()],
+            [round(value, 5) for value in trajectory.entropy[-1, : size + 1].tolist()],
+            usage=Usage(canvas.start, len(logprobs)),
+            arrays=trajectory.to_arrays,
+        )
+
+
+def _specials(tokenizer: Any, checkpoint: Checkpoint, lines: bool) -> Specials:
+    """Under a plain template, a line break ends the answer too."""
+    mask = next(
+        (id for id in (checkpoint.config.get("mask_token_id"), tokenizer.mask_token_id) if id is not None), None
+    )
+    if mask is None:
+        raise ModelError(f"{checkpoint.name} names no mask token in its config or its tokenizer")
+    vocabulary = tokenizer.get_vocab()
+    eos = checkpoint.config.get("eos_token_id", tokenizer.eos_token_id)
+    eot = next((vocabulary[name] for name in _TURN_ENDS if name in vocabulary), None)
+    ends = {eos, eot, tokenizer.eos_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id}
+    if lines:
+        ends |= {id for piece, id in vocabulary.items() if "\n" in tokenizer.convert_tokens_to_string([piece])}
+    return Specials(mask, eos, eot, frozenset(end for end in ends if end is not None))

@@ -1,0 +1,1 @@
+"""Embedding and entailment models, run once for each distinct input."""

@@ -1,0 +1,20 @@
+"""The hidden states that were recorded while sampling."""
+
+import numpy as np
+
+from unghost.errors import Unavailable
+from unghost.signals.evidence import Evidence
+from unghost.stats.estimate import Floats
+
+
+def hidden_states(evidence: Evidence) -> Floats:
+    """`[questions, layers, 3 * width]` of the served sample: at the question's end, at its own, and its mean."""
+    rows = []
+    for one in evidence.attempts:
+        sample = one.samples[one.served or 0]
+        stored = sample.arrays().get("hidden") if sample.arrays else None
+        rows.append(None if stored is None else np.concatenate(stored, axis=-1))
+    shape = next((row.shape for row in rows if row is not None), None)
+    if shape is None:
+        raise Unavailable("needs a run sampled with --hidden")
+    return np.array([np.full(shape, np.nan) if row is None else row for row in rows], dtype=np.float32)

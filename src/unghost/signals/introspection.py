@@ -1,0 +1,84 @@
+"""Signals that ask the answering model again: whether its answer is true, and the same question in other words."""
+
+from statistics import fmean
+
+import numpy as np
+
+from unghost.answers.consensus import attempt
+from unghost.answers.questions import read_question
+from unghost.answers.sentences import first_sentence
+from unghost.answers.span import yes_or_no
+from unghost.corpus.reasoning import final_answer
+from unghost.corpus.records import Prompt, Sample
+from unghost.errors import Unavailable
+from unghost.sampling.consultant import Consultant
+from unghost.signals.crosscheck import backing
+from unghost.signals.evidence import Evidence, floats
+from unghost.signals.text import served_text
+from unghost.stats.estimate import Floats
+from unghost.stats.linear import sigmoid
+
+REWORDINGS = 2
+_JUDGE = "Say whether the proposed answer to the question is correct. Reply with Yes or No."
+_REWORD = "Rewrite the question in other words, keeping its meaning. Reply with the new question only."
+_REWORD_EXAMPLE = (
+    {"role": "user", "content": "Who wrote the novel Dracula?"},
+    {"role": "assistant", "content": "Which writer is the author of the novel Dracula?"},
+)
+
+
+def p_true(evidence: Evidence) -> Floats:
+    """One minus the probability that the model gives to Yes, against No, when shown its own answer."""
+    author = _author(evidence)
+    prompts = [
+        _chat(_JUDGE, f"Question: {one.prompt.text}\nProposed answer: {served_text(one)}\nIs it correct?")
+        for one in evidence.attempts
+    ]
+    if author.is_local:
+        scored = author.likelihoods(prompts, [("Yes", "No")] * len(prompts))
+        return sigmoid(floats(sum(no) - sum(yes) for yes, no in scored))
+    return floats(_doubt(reply) for (reply,) in author.ask(prompts))
+
+
+def p_true_features(evidence: Evidence) -> Floats:
+    """The same doubt as log-odds, which a linear guard can use."""
+    doubt = p_true(evidence).clip(1e-4, 1 - 1e-4)
+    return np.log(doubt / (1 - doubt))
+
+
+def rewording(evidence: Evidence) -> Floats:
+    """One minus the support for the served answer among the model's answers to its own rewordings."""
+    author, attempts = _author(evidence), evidence.attempts
+    reworded = author.ask([_chat(_REWORD, one.question, _REWORD_EXAMPLE) for one in attempts], REWORDINGS)
+    questions = [
+        Prompt("", final_answer(sample.text) or one.question, one.prompt.context)
+        for one, own in zip(attempts, reworded, strict=True)
+        for sample in own
+    ]
+    replies = iter(author.ask(questions))
+    witnesses = [
+        attempt(one.prompt, tuple(next(replies)[0] for _ in range(REWORDINGS)), evidence.rules) for one in attempts
+    ]
+    return floats(
+        1 - fmean(backing(served_text(one), witness) or [np.nan])
+        for one, witness in zip(attempts, witnesses, strict=True)
+    )
+
+
+def _author(evidence: Evidence) -> Consultant:
+    if evidence.aids.author is None:
+        raise Unavailable("needs a run folder, so that the model that answered can be asked again")
+    return evidence.aids.author
+
+
+def _chat(instruction: str, text: str, example: tuple[dict[str, str], ...] = ()) -> Prompt:
+    return Prompt(
+        "", text, messages=({"role": "system", "content": instruction}, *example, {"role": "user", "content": text})
+    )
+
+
+def _doubt(reply: Sample) -> float | None:
+    """From a server: the verdict, weighted by its first token's probability where that is given."""
+    verdict = yes_or_no(first_sentence(final_answer(reply.text)), read_question("Is it correct?"))
+    sure = max(0.5, float(np.exp(reply.logprobs[0]))) if reply.logprobs else 1.0
+    return None if verdict is None else 1 - sure if verdict == "yes" else sure

@@ -1,0 +1,79 @@
+"""Signals that need only the text of the samples."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+from math import fsum, log1p
+
+import numpy as np
+
+from unghost.answers.consensus import Attempt
+from unghost.answers.questions import read_question
+from unghost.answers.sentences import first_sentence
+from unghost.answers.words import content_words, jaccard, stems, words
+from unghost.signals.evidence import Evidence
+from unghost.stats.estimate import Floats
+
+
+def dispersion(texts: Sequence[str]) -> float:
+    """The mean over pairs of 1 - Jaccard on content words."""
+    if len(set(texts)) == 1:
+        return 0.0
+    groups = [(content_words(text), count) for text, count in Counter(texts).items()]
+    apart = fsum([m * n * (1 - jaccard(a, b)) for (a, m), (b, n) in combinations(groups, 2)])
+    return apart / (len(texts) * (len(texts) - 1) / 2)
+
+
+def disagreement(evidence: Evidence) -> Floats:
+    evidence.need_pairs()
+    return evidence.each(lambda one: one.disagreement)
+
+
+def first_sentence_disagreement(evidence: Evidence) -> Floats:
+    evidence.need_pairs()
+    return evidence.each(
+        lambda one: dispersion([*map(first_sentence, one.responses)]) if len(set(one.responses)) > 1 else 0
+    )
+
+
+def lexical(evidence: Evidence) -> Floats:
+    evidence.need_pairs()
+    return evidence.each(lambda one: dispersion(one.responses))
+
+
+def length(evidence: Evidence) -> Floats:
+    return evidence.each(lambda one: sum(map(size, one.responses)) / len(one.responses))
+
+
+def mismatch(evidence: Evidence) -> Floats:
+    evidence.need_pairs()
+    return evidence.each(lambda one: 1 - (one.responses.count(one.responses[0]) - 1) / (len(one.responses) - 1))
+
+
+def size(text: str) -> int:
+    """Words, or characters in a script without spaces."""
+    return len(text.split()) if text.isascii() else len(words(text))
+
+
+def served_text(one: Attempt) -> str:
+    """The served answer, or the first response where the attempt abstains."""
+    return one.responses[0] if one.answer is None else one.answer
+
+
+def form_features(evidence: Evidence) -> Floats:
+    """`[questions, 6]`: the served answer's size and shape, and how much of it merely repeats the question."""
+
+    def row(one: Attempt) -> list[float]:
+        text = served_text(one)
+        own, count = stems(content_words(text)), size(text)
+        echo = len(own & read_question(one.question).echo) / max(len(own), 1)
+        return [
+            log1p(len(text)),
+            log1p(count),
+            count == 1,
+            len(text) < 3 and text.isalpha(),
+            any(map(str.isdigit, text)),
+            echo,
+        ]
+
+    return np.array([row(one) for one in evidence.attempts], dtype=float)

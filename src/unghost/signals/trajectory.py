@@ -1,0 +1,44 @@
+"""The 21 features of one seed's denoising trajectory (the paper's appendix I)."""
+
+import numpy as np
+
+from unghost.corpus.records import Sample
+from unghost.corpus.trajectory import Trajectory
+from unghost.errors import Unavailable
+from unghost.signals.evidence import Evidence
+from unghost.stats.estimate import Floats
+
+LOW_CONFIDENCE = 0.5
+RAMP = 3
+
+
+def trajectory_of(sample: Sample) -> Trajectory | None:
+    arrays = sample.arrays() if sample.arrays else {}
+    return Trajectory.from_arrays(arrays) if "commit_step" in arrays else None
+
+
+def need_trajectories(evidence: Evidence) -> None:
+    first = next((sample for one in evidence.attempts for sample in one.samples if sample.arrays), None)
+    if first is None or trajectory_of(first) is None:
+        raise Unavailable("needs a run of a diffusion model")
+
+
+def token_quantities(trajectory: Trajectory, position: int) -> list[float]:
+    """Commit time; the low share, maximum and mean of confidence before it; confidence at it; its jump and its ramp."""
+    step = int(trajectory.commit_step[position])
+    confidence = trajectory.probability[: step + 1, position].astype(float)
+    before, at = confidence[: max(step, 1)], confidence[step]
+    timing, ramp = (step + 1) / trajectory.steps, (at - confidence[max(step - RAMP, 0)]) / RAMP
+    return [timing, (before < LOW_CONFIDENCE).mean(), before.max(), before.mean(), at, at - before[-1], ramp]
+
+
+def trajectory_features(evidence: Evidence) -> Floats:
+    """`[questions, 21]`: the mean, minimum and maximum over the first sample's answer tokens. NaN if it has none."""
+    need_trajectories(evidence)
+    features = np.full((len(evidence.attempts), 21), np.nan)
+    for row, one in zip(features, evidence.attempts, strict=True):
+        own = trajectory_of(one.samples[0])
+        if own and (answer := np.flatnonzero(own.commit_step[: own.draft_length[-1]] >= 0)).size:
+            quantities = np.array([token_quantities(own, position) for position in answer])
+            row[:] = np.concatenate([quantities.mean(0), quantities.min(0), quantities.max(0)])
+    return features
