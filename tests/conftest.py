@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from unghost.cli import main
+
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -21,3 +23,16 @@ def shared_data():
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("UNGHOST_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def cli(capfd):
+    """Runs the command line in this process, giving its exit code, standard output and standard error."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, arguments)))
+        return stop.value.code, *capfd.readouterr()
+
+    return run

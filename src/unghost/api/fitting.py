@@ -75,7 +75,7 @@ def fit(
         guard.save(out)
     risk, alone = candidate.out_of_fold(names, own.seed), [name for name in names if name in _FROM_ONE_SAMPLE]
     single = (
-        _candidate(bench, corpus, bench.study(corpus, corpus.records, 1), regimes, [], alone)
+        _candidate(bench, corpus, bench.study(corpus, corpus.records, 1), regimes, alone, [])
         if k > 1 and alone
         else None
     )

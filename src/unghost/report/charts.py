@@ -15,12 +15,12 @@ Rows = Sequence[Mapping[str, Any]]
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Each means one thing in every chart.
 COLOURS = {
     "correct": "#009E73", "ghost": "#D55E00", "flickering": "#0072B2", "abstained": "#E69F00", "excluded": "#BBBBBB",
-    "matched ghost": "#D55E00", "chance gap": "#888888",
+    "matched ghost": "#7A3500", "chance gap": "#888888",
 }  # fmt: skip
 INK = "#333333"
 _OTHERS = (INK, "#CC79A7", "#56B4E9", "#888888")
-_SHAPES = {"flickering": "square", "matched ghost": "diamond", "chance gap": "M0,-1.5V1.5"}
-_WIDTH, _HEIGHT = 300, 200
+_SHAPES = {"flickering": "square", "matched ghost": "diamond", "chance gap": "triangle"}
+_WIDTH, _HEIGHT = 330, 220
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Figure:
             .configure_axis(
                 labelFontSize=11, titleFontSize=11, titleFontWeight="normal", gridColor="#eeeeee", labelLimit=190
             )
-            .configure_legend(orient="top", title=None, labelFontSize=11, columns=3)
+            .configure_legend(orient="top", title=None, labelFontSize=11, columns=4)
         )
         return styled.to_dict(validate=False)
 
@@ -83,18 +83,15 @@ def intervals(rows: Rows, title: str, reference: float, domain: Sequence[float] 
     )
     x = {"title": title, "scale": alt.Scale(domain=domain) if domain else alt.Scale(), "axis": alt.Axis(tickCount=6)}
     shapes = alt.Scale(domain=series, range=[_SHAPES.get(name, "circle") for name in series])
-    fills = alt.Scale(
-        domain=series, range=["white" if name == "matched ghost" else own for name, own in _palette(rows).items()]
-    )
     return alt.layer(
         _chart([{"value": reference}], None)
         .mark_rule(strokeDash=[4, 3], color="#888888")
         .encode(x=alt.X("value:Q", **x)),
-        base.mark_rule(strokeWidth=1.5).encode(x=alt.X("low:Q", **x), x2="high:Q", color=_colour(rows, legend=None)),
-        base.mark_point(size=45, opacity=1).encode(
-            x=alt.X("value:Q", **x), shape=alt.Shape("series:N", scale=shapes), fill=alt.Fill("series:N", scale=fills)
+        base.mark_rule(strokeWidth=1.5).encode(x=alt.X("low:Q", **x), x2="high:Q"),
+        base.mark_point(size=60, opacity=1, filled=True).encode(
+            x=alt.X("value:Q", **x), shape=alt.Shape("series:N", scale=shapes)
         ),
-    ).resolve_scale(color="independent")
+    )
 
 
 def lines(rows: Rows, x: str, y: str, *, unit: bool = False, points: bool = True) -> Any:
@@ -124,7 +121,7 @@ def histograms(rows: Rows, title: str) -> Any:
             x2="high:Q",
             y=alt.Y("value:Q", title=None, axis=alt.Axis(format="%", tickCount=2)),
             color=_colour(rows, legend=None),
-            row=alt.Row("series:N", title=None, sort=_series(rows), spacing=8),
+            row=alt.Row("series:N", title=None, sort=_series(rows), spacing=16),
         )
     )
 

@@ -88,8 +88,8 @@ def what_next(setting: Setting) -> str:
     if isinstance(auc, Estimate) and auc.low >= 0.7:
         return f"Fit a guard with unghost fit: {best} gives it something to work with. Read some Ghosts first, since a gap in the gold answers looks like one."
     return (
-        "Do not rely on these signals for errors that repeat. Add a second model with --verifier, or sample with --hidden, "
-        "and then fit a guard with unghost fit."
+        "Do not rely on these signals for errors that repeat. Fit a guard with a second model as its verifier, or on a run "
+        "that recorded hidden states."
     )
 
 
@@ -134,7 +134,7 @@ def what_changed(changes: Changes) -> list[str]:
         shares = f"The Ghost shares cannot be compared: {change.reason}."
     else:
         verdict = "a real rise" if change.low > 0 else "a real fall" if change.high < 0 else "no clear change"
-        shares = f"At K = {changes.k} the Ghost share goes from {first} to {second}: {verdict}, of {percent(change)}."
+        shares = f"At K = {changes.k} the Ghost share goes from {first} to {second}: {verdict}, of {percent(change).replace('%', ' points')}."
     both = sum(map(sum, changes.regime_transitions))
     agreement = f"{changes.label_agreement:.1%}" if isinstance(changes.label_agreement, float) else "none"
     sentences = [shares, f"Of {changes.paired:,} questions in both, {agreement} keep their label as right or wrong."]

@@ -1,0 +1,45 @@
+import json
+
+import pytest
+
+import unghost
+from support.corpora import row, rows, write_lines
+
+STATES = ["correct", "ghost", "flickering"]
+APPENDIX_K = [[194, 9, 16], [27, 67, 181], [7, 17, 82]]
+
+
+def test_the_papers_appendix_k(cli, tmp_path):
+    moves = [
+        (a, b)
+        for a, counts in zip(STATES, APPENDIX_K, strict=True)
+        for b, n in zip(STATES, counts, strict=True)
+        for _ in range(n)
+    ]
+    first = write_lines(tmp_path / "a.jsonl", [row(i, a) for i, (a, _) in enumerate(moves)])
+    second = write_lines(tmp_path / "b.jsonl", [row(i, b) for i, (_, b) in enumerate(moves)][::-1])
+    code, out, _ = cli("compare", first, second, "--json", tmp_path / "c.json")
+    found = json.loads((tmp_path / "c.json").read_text())
+    assert (code, found["states"], found["transitions"], found["regime_transitions"]) == (
+        0,
+        STATES,
+        APPENDIX_K,
+        [[67, 181], [17, 82]],
+    )
+    assert found["mcnemar_p"] == pytest.approx(8.4e-36, rel=0.01, abs=0)
+    assert all(figure in out for figure in ("57.1%", "90.2%", "8.4e-36"))
+    assert [cli("compare", *pair, "--max-ghost-rise", 0.05)[0] for pair in ((first, second), (second, first))] == [0, 1]
+
+
+def test_runs_are_compared_at_a_common_k_and_their_settings_are_named(tmp_path):
+    def model(question, seed):
+        return f"city {seed % 3}"
+
+    questions = rows(correct=6)
+    first = unghost.sample(questions, model, tmp_path / "a", k=5)
+    second = unghost.sample(
+        [*questions[:5], questions[5] | {"question": "Another?"}], model, tmp_path / "b", system="Be brief."
+    )
+    result = unghost.compare(first, second)
+    assert (result.k, result.paired, result.unpaired, len(result.to_frame())) == (3, 5, [1, 1], 5)
+    assert {own["setting"] for own in result.differing_settings} == {"samples", "system"}

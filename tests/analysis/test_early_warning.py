@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+import unghost
+from support import tiny
+from unghost.analysis.controls import leakage
+from unghost.detectors.learned import learned_scores
+from unghost.detectors.online import margins
+from unghost.signals.online import features_at
+from unghost.stats.linear import logistic
+
+
+def grader(question, answers, response):
+    """Arbitrary, but tied to the text, so that a tiny random model has all three states."""
+    return response.startswith(("w1", "w2", "w3"))
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("diffusion")
+    questions = [own | {"dataset": "ab"[i % 2]} for i, own in enumerate(tiny.questions(200))]
+    return unghost.sample(questions, tiny.save_llada(folder / "model"), folder / "run", steps=6, temperature=0.3)
+
+
+@pytest.fixture(scope="module")
+def result(run):
+    return unghost.audit(
+        run, signals="disagreement,trajectory", controls="online,leakage", grader=grader, resamples=100
+    )
+
+
+def test_the_audit_has_every_table_and_no_leak(result):
+    for setting in result.settings:
+        tables = {table.name: table.rows for table in setting.controls}
+        assert list(tables) == ["online", "online_steps", "online_features", "online_transfer", "leakage"]
+        assert [own["passed"] for own in tables["leakage"]] == [True] * 5
+        assert tables["online_steps"][-1]["correct_share"] == tables["online"][-1]["warned_share"].value
+        assert setting.signals["trajectory"].questions > 50
+
+
+def test_one_threshold_holds_the_cumulative_false_positive_rate():
+    random = np.random.default_rng(0)
+    wrong = random.random(1500) < 0.4
+    features = random.normal(size=(1500, 5, 3)) + wrong[:, None, None] * np.linspace(0, 1, 5)[:, None]
+    warned = (margins(features, wrong, np.arange(1500), 0.3) > 0).any(1)
+    assert (warned[~wrong].mean(), warned[wrong].mean() > 0.85) == (pytest.approx(0.3, abs=0.03), True)
+
+
+def test_each_leakage_audit_fails_on_a_planted_leak(result):
+    study = result.settings[0].study
+
+    def peeks_ahead(prompt, trajectories, done, rules):
+        return np.append(features_at(prompt, trajectories, done, rules), trajectories[0].probability[-1].mean())
+
+    def reads_gold(records):
+        return np.array([[len(record.answers[0])] for record in records])
+
+    def scores_its_training_rows(features, labels, _groups):
+        return logistic(features, labels)(features)
+
+    def ignores_groups(labels, _groups, folds, _seed):
+        rows = np.arange(len(labels))
+        return ((rows[rows % folds != fold], rows[rows % folds == fold]) for fold in range(folds))
+
+    assert not leakage.future_noise(study, peeks_ahead).passed
+    assert not leakage.corrupted_gold(study.records, reads_gold).passed
+    assert not leakage.crossed_folds(study.take([0, 0, 1, 1, 2, 2]), ignores_groups).passed
+    data = np.random.default_rng(1).normal(size=(200, 36)), np.arange(200) % 2 == 0, np.arange(200)
+    for audit in (leakage.permuted_labels, leakage.random_features):
+        assert not audit(*data, scores_its_training_rows).passed
+        assert audit(*data, lambda *given: learned_scores("trajectory", *given, 0)).passed
+
+
+def test_an_online_guard_is_saved_warns_live_and_can_stop(run, tmp_path):
+    unghost.fit(run, tmp_path / "guard", signals="online", grader=grader, fpr=0.4, resamples=100)
+    live, outcomes = unghost.Live(tmp_path / "guard"), set()
+    for row in tiny.questions(12):
+        warnings = []
+        finished = live.ask(row["question"], on_warning=lambda step, risk, seen=warnings: seen.append(step))
+        stopped = live.ask(row["question"], on_warning=lambda *_: True)
+        assert finished == live.ask(row["question"])
+        if warnings:
+            assert (len(warnings), warnings[0] < 6, stopped.status, stopped.flagged) == (1, True, "stopped", True)
+            assert finished.flagged or finished.status == "declined"
+        outcomes.add(bool(warnings))
+    assert outcomes == {True, False}

@@ -1,0 +1,162 @@
+import json
+import unicodedata
+import zlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unghost.answers.grade import grade
+from unghost.options import Rules
+
+ASK, WHO, WHEN = "What is it?", "Who directed it?", "When was it?"
+RIVERS = "Which is longer, the Nile or the Rhine?"
+SAME = "Are Oslo and Bergen in the same country?"
+
+RIGHT = [
+    *[(ASK, ["Zürich", "Zuric"], text) for text in ("Zürich", unicodedata.normalize("NFD", "Zürich"), "ZURICH")],
+    *[
+        (WHEN, ["1969"], text)
+        for text in ("**1969**", "“1969”", "1969—in July", "1969年", "(1969).", "١٩٦٩", "nineteen sixty-nine")
+    ],
+    *[
+        (ASK, ["1,200"], text)
+        for text in ("1200", "twelve hundred", "one thousand two hundred", "1.2 thousand", "1200.0")
+    ],
+    *[(ASK, ["-40"], text) for text in ("−40 degrees", "minus forty", "It is -40.")],
+    *[
+        (WHEN, ["20 July 1969"], text)
+        for text in ("July 20th, 1969", "1969-07-20", "20/07/1969", "Jul. 20, 1969", "In 1969.")
+    ],
+    *[
+        (WHO, ["James Cameron"], text)
+        for text in ("Cameron", "J. Cameron", "James Francis Cameron", "James Camron", "Cameron, James")
+    ],
+    *[(ASK, ["5 km"], text) for text in ("5 kilometres", "5km", "five kilometers", "5", "5 km, or 3.1 miles")],
+    *[(SAME, ["yes"], text) for text in ("Yes.", "**Yes**, no doubt.", "They are both in Norway.", "True")],
+    *[(SAME, ["no"], text) for text in ("No, they are not.", "They are not in the same country.")],
+    *[
+        (RIVERS, ["Nile"], text)
+        for text in ("The Nile is longer than the Rhine.", "Nile", "Of the Rhine and the Nile, the Nile is longer.")
+    ],
+    (ASK, ["Lima"], "It is Lima, not Cusco."),
+    (ASK, ["Lima"], "I'm not sure, but I think it's Lima."),
+    (ASK, ["Lima"], "It is not Cusco but Lima."),
+    (ASK, ["The The"], "The band is The The."),
+    (ASK, ["!!!"], "!!!"),
+    (ASK, ["8%"], "eight percent"),
+    (ASK, ["Henry VIII"], "King Henry the Eighth"),
+    (ASK, ["U.S.A."], "the USA"),
+    (ASK, ["Tomorrow Never Dies"], "It is tomorrow never dies."),
+    (ASK, ["Chile and Argentina"], "Argentina and Chile"),
+    (ASK, ["Landover, Maryland"], "In Landover."),
+    (WHO, ["Bhimrao Ramji Ambedkar"], "Dr. B. R. Ambedkar"),
+    (
+        "What is the capital of Luxembourg?",
+        ["Luxembourg City", "Luxembourg"],
+        "The capital of Luxembourg is Luxembourg.",
+    ),
+    ("中国的首都是哪里？", ["北京"], "中国的首都是北京。"),
+    ("भारत की राजधानी क्या है?", ["नई दिल्ली"], "भारत की राजधानी नई दिल्ली है।"),
+    ("ما هي عاصمة مصر؟", ["القاهرة"], "عاصمة مصر هي الْقَاهِرَة."),
+    ("เมืองหลวงของไทยคืออะไร", ["กรุงเทพ"], "เมืองหลวงคือกรุงเทพมหานคร"),
+    ("Je, Nairobi iko Kenya?", ["Ndio"], "Ndiyo, iko Kenya."),
+]
+WRONG = [
+    *[
+        (ASK, ["Lima"], text)
+        for text in ("It is Cusco, not Lima.", "Lima, Cusco or Arequipa.", "Either Lima or Cusco.", "It isn't Lima.")
+    ],
+    *[
+        (ASK, ["Lima"], text)
+        for text in (
+            "Lima is not the capital; Cusco is.",
+            "Cusco rather than Lima",
+            "Limassol",
+            "",
+            "Lima, Cusco, Arequipa",
+        )
+    ],
+    *[
+        (ASK, [gold], text)
+        for gold, text in (("8", "1984"), ("-40", "40"), ("40", "-40"), ("2.5", "25"), ("5", "2.5"), ("200", "1,200"))
+    ],
+    *[
+        (WHO, ["James Cameron"], text)
+        for text in ("James Horner", "David Cameron", "James", "James Horner and Kirk Cameron")
+    ],
+    *[
+        (ASK, [gold], text)
+        for gold, text in (("Ireland", "Iceland"), ("Austria", "Australia"), ("Iran", "Iraq"), ("Niger", "Nigeria"))
+    ],
+    *[
+        (ASK, [gold], text)
+        for gold, text in (
+            ("Virginia", "West Virginia"),
+            ("New York", "York"),
+            ("North Korea", "South Korea"),
+            ("C++", "C#"),
+        )
+    ],
+    *[(WHEN, ["20 July 1969"], text) for text in ("21 July 1969", "20 June 1969", "20 July 1968")],
+    *[(SAME, ["no"], text) for text in ("Yes, both are in Norway.", "Yes, there is no doubt.", "I do not know.")],
+    (WHO, ["Smith, John"], "Adam Smith"),
+    (ASK, ["5 km"], "5 miles"),
+    (ASK, ["Henry VIII"], "Henry VII"),
+    (ASK, ["Elizabeth I"], "Elizabeth II"),
+    (ASK, ["Vitamin A"], "Vitamin C"),
+    ("On what date was it?", ["20 July 1969"], "1969"),
+    (RIVERS, ["Nile"], "The Rhine is longer than the Nile."),
+    ("Who wrote Emma?", ["Jane Austen", "Emma"], "Emma is by George Eliot."),
+    ("中国的首都是哪里？", ["北京"], "不是北京，是南京。"),
+    ("राजधानी क्या है?", ["दिल्ली"], "दाल"),
+]
+
+
+@pytest.mark.parametrize(("question", "aliases", "response"), RIGHT)
+def test_passes(question, aliases, response):
+    found = grade(question, aliases, response, Rules())
+    assert found.correct is True
+    assert found.alias in aliases
+
+
+@pytest.mark.parametrize(("question", "aliases", "response"), WRONG)
+def test_fails(question, aliases, response):
+    assert grade(question, aliases, response, Rules()).correct is False
+
+
+def test_no_gold_and_another_script_are_ungraded():
+    assert grade(ASK, [], "Lima", Rules()) == (None, None, "no gold answer")
+    assert grade(ASK, ["Beijing"], "北京", Rules()).correct is None
+    assert grade(ASK, ["Beijing", "北京"], "南京", Rules()).correct is False
+
+
+def test_the_papers_rules_are_literal():
+    token, substring = Rules(protocol="paper"), Rules(protocol="paper", match="substring")
+    assert grade(ASK, ["Lima"], "It is Cusco, not Lima.", token).correct
+    assert not grade(ASK, ["8"], "eight", token).correct
+    assert not grade(ASK, ["8"], "1984", token).correct
+    assert grade(ASK, ["8"], "1984", substring).correct
+
+
+def test_the_main_answer_alone_can_be_the_gold():
+    assert not grade(ASK, ["Jane Austen", "Persuasion"], "Persuasion", Rules(gold="main")).correct
+
+
+@given(
+    st.text(max_size=60),
+    st.text(min_size=1, max_size=30).map(str.strip).filter(bool),
+    st.sampled_from(["default", "paper"]),
+)
+def test_each_gold_answer_given_as_the_reply_is_right(question, alias, protocol):
+    assert grade(question, ["something else", alias], alias, Rules(protocol=protocol)).correct or not any(
+        map(str.isalnum, alias)
+    )
+
+
+@pytest.mark.parametrize(("name", "floor"), [("evouna_triviaqa", 0.955), ("nq301", 0.78)])
+def test_agreement_with_human_judges_on_the_held_out_half(shared_data, name, floor):
+    lines = (shared_data / "judged" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    rows = [row for row in map(json.loads, lines) if zlib.crc32(row["question"].encode()) % 2]
+    ours = [bool(grade(row["question"], row["answers"], row["response"].strip(), Rules()).correct) for row in rows]
+    assert sum(own == row["human_correct"] for own, row in zip(ours, rows, strict=True)) / len(rows) >= floor

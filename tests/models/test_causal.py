@@ -1,0 +1,128 @@
+import copy
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+from scipy import stats
+from transformers import TopPLogitsWarper
+
+import unghost
+from support import tiny
+from unghost.corpus.records import Prompt
+from unghost.corpus.run import RunFolder
+from unghost.models.causal.pool import can_pool
+from unghost.models.causal.sampler import CausalSampler
+from unghost.models.nucleus import draw
+from unghost.models.onednn import pack
+from unghost.models.sampler import Request, stream_seed
+from unghost.options import ModelOptions
+
+PROMPTS = [Prompt(row["id"], row["question"]) for row in tiny.questions(9)]
+OPTIONS = {"system": "w9 w8 w7 w6 w5", "max_tokens": 9}
+ARCHITECTURES = {
+    "llama": {"num_key_value_heads": 2},
+    "qwen2": {"num_key_value_heads": 2},
+    "gpt2": {},
+    "mistral": {"num_key_value_heads": 2, "sliding_window": 4},
+    "gemma2": {"num_key_value_heads": 2, "sliding_window": 4, "head_dim": 8},
+    "gpt_neox": {},
+    "bloom": {},
+    "mamba": {},
+    "lfm2": {"num_key_value_heads": 2, "layer_types": ["conv", "full_attention"] * 2},
+}
+
+
+def drawn(model, prompts=PROMPTS, k=4, **options):
+    sampler = CausalSampler(model, tiny.tokenizer(), ModelOptions(**OPTIONS | options))
+    return {
+        (id, i): sample for id, i, sample in sampler.sample([Request(prompt, tuple(range(k))) for prompt in prompts])
+    }
+
+
+@torch.inference_mode()
+def plain_loop(model, prompt, index):
+    """One sample, token by token, with no cache, batch or sharing."""
+    tokens = tiny.tokenizer().encode(f"{OPTIONS['system']} w3 {prompt.question} w3 w4")
+    start, random, logprobs, entropies = len(tokens), Random(stream_seed((42, 123, 456), prompt, index)), [], []
+    while len(tokens) < start + 9 and tokens[-1] != 1:
+        logits = model(torch.tensor([tokens]), use_cache=False).logits[0, -1]
+        tokens.append(int(draw(logits[None], [0], [random], 0.8, 0.95)))
+        logprobs.append(float(logits.log_softmax(-1)[tokens[-1]]))
+        entropies.append(float(torch.distributions.Categorical(logits=logits).entropy()))
+    return tokens, start, logprobs, entropies
+
+
+@pytest.mark.parametrize("kind", ARCHITECTURES)
+def test_the_fast_path_equals_a_plain_loop(kind):
+    model = tiny.causal(kind, **ARCHITECTURES[kind])
+    fast = copy.deepcopy(model)
+    pack(fast, kind)
+    assert can_pool(fast) or kind in ("bloom", "mamba", "lfm2")
+    samples = drawn(fast, PROMPTS[:5], k=3, batch_tokens=100)
+    for prompt in PROMPTS[:5]:
+        for index in range(3):
+            tokens, start, logprobs, entropies = plain_loop(model, prompt, index)
+            sample = samples[prompt.id, index]
+            assert sample.text == " ".join(f"w{token}" for token in tokens[start:] if token != 1)
+            assert sample.finish == ("stop" if tokens[-1] == 1 else "length")
+            np.testing.assert_allclose([sample.logprobs, sample.entropies], [logprobs, entropies], atol=5e-4)
+
+
+def test_order_batch_size_and_k_change_no_draw():
+    model = tiny.causal()
+    whole = {key: sample.text for key, sample in drawn(model).items()}
+    for part in (drawn(model, PROMPTS[::-1], batch_tokens=1), drawn(model, PROMPTS[3:4], k=2)):
+        assert {key: sample.text for key, sample in part.items()}.items() <= whole.items()
+    assert len(set(whole.values())) > 20
+
+
+@pytest.mark.parametrize(("vocabulary", "spread", "top_p"), [(12, 1.5, 0.7), (12, 1.5, 1.0), (6000, 0.3, 0.95)])
+def test_draws_follow_the_exact_nucleus_however_wide(vocabulary, spread, top_p):
+    logits = torch.randn(1, vocabulary, generator=torch.Generator().manual_seed(0)) * spread
+    exact = TopPLogitsWarper(top_p)(None, logits / 0.8).softmax(-1)[0].double().numpy()
+    random = Random(0)
+    tokens = np.concatenate([draw(logits, [0] * 1000, [random] * 1000, 0.8, top_p) for _ in range(20)])
+    assert exact[tokens].all()
+    bins = np.minimum(np.argsort(np.argsort(-exact)) * 12 // (exact > 0).sum(), 11)
+    expected = np.bincount(bins, exact)
+    assert (
+        stats.chisquare(
+            np.bincount(bins[tokens], minlength=12)[expected > 0], expected[expected > 0] / expected.sum() * 20000
+        ).pvalue
+        > 0.001
+    )
+
+
+def test_hidden_states_and_likelihoods_equal_a_full_pass():
+    model, prompt = tiny.causal(), PROMPTS[4]
+    tokens, start, logprobs, _ = plain_loop(model, prompt, 0)
+    with torch.inference_mode():
+        states = torch.cat(model(torch.tensor([tokens[:-1]]), output_hidden_states=True).hidden_states)[[2, 3, 3, 4]]
+    expected = torch.stack([states[:, start - 1], states[:, -1], states[:, start:].mean(1)])
+    stored = drawn(model, hidden=True)[prompt.id, 0].arrays()["hidden"]
+    np.testing.assert_allclose(stored, expected / expected.square().mean(-1, keepdim=True).sqrt(), atol=5e-3)
+    sampler = CausalSampler(model, tiny.tokenizer(), ModelOptions(**OPTIONS))
+    ((values, _), _), _ = sampler.likelihoods(
+        [prompt, PROMPTS[0]], [[" ".join(f"w{t}" for t in tokens[start:]), "w5"], ["w6"]]
+    )
+    np.testing.assert_allclose(values, logprobs, atol=1e-4)
+
+
+def test_a_checkpoints_own_sampling_settings_are_ignored_and_a_context_is_read(tmp_path):
+    model = tiny.save_causal(tmp_path / "model")
+    rows = [{"id": "a", "question": "w5"}, {"id": "b", "question": "w5", "context": "w6 w7 w8"}]
+    bare, with_context = RunFolder(unghost.sample(rows, model, tmp_path / "run", k=8).path).read().records
+    assert len({sample.text for sample in bare.samples}) > 4
+    assert with_context.samples[0].usage.prompt_tokens == bare.samples[0].usage.prompt_tokens + 3
+
+
+def test_what_cannot_be_sampled_is_refused(cli, tmp_path):
+    model = tiny.save_causal(tmp_path / "model")
+    with pytest.raises(unghost.InputError, match="nothing is random"):
+        unghost.sample(["w5"], model, tmp_path / "run", temperature=0)
+    with pytest.raises(unghost.InputError, match="tokens long"):
+        unghost.sample(["w5 " * 3000], model, tmp_path / "run")
+    (tmp_path / "empty").mkdir()
+    code, _, err = cli("run", "--model", tmp_path / "empty", "-o", tmp_path / "other")
+    assert (code, "cannot load" in err) == (2, True)

@@ -1,0 +1,119 @@
+import json
+
+import numpy as np
+import pytest
+
+import unghost
+from support.corpora import FIXTURES
+from unghost.answers.consensus import Attempt, attempt
+from unghost.corpus.records import Prompt, Sample
+from unghost.corpus.trajectory import Trajectory
+from unghost.models.encoders.readers import Entailment
+from unghost.options import Encoders, Rules
+from unghost.signals.catalogue import SIGNALS
+from unghost.signals.evidence import Aids, Evidence
+from unghost.signals.online import checkpoints
+
+
+class Scripted(Entailment):
+    """An entailment model whose (entail, contradict) for two different texts comes from a function."""
+
+    def __init__(self, relation=lambda first, second: (0, 0.9)):
+        super().__init__("scripted", Encoders(), None)
+        self._vectors = lambda pairs: np.array([relation(*pair) for pair in pairs])
+
+
+def score(name, samples, aids=None, question="What is the capital of Peru?"):
+    samples = tuple(own if isinstance(own, Sample) else Sample(own) for own in samples)
+    evidence = Evidence([attempt(Prompt("0", question), samples, Rules())], Rules(), aids or Aids(None, Scripted()))
+    return (SIGNALS[name].score or SIGNALS[name].features)(evidence)[0]
+
+
+def test_a_signal_cannot_see_gold():
+    assert not {"answers", "labels", "columns"} & {*Attempt._fields, *Prompt._fields, *Sample._fields}
+
+
+def test_text_signals_worked_by_hand():
+    texts = ["The red fox. It runs.", "A red hen", "A red hen"]
+    assert score("lexical", texts) == pytest.approx((3 / 4 + 3 / 4 + 0) / 3)
+    assert score("first_sentence", texts) == pytest.approx((2 / 3 + 2 / 3 + 0) / 3)
+    assert (score("length", texts), score("mismatch", texts)) == (pytest.approx(11 / 3), 1)
+    assert score("lexical", ["दिल्ली है", "दिल्ली", "दिल्ली।"]) == 0
+
+
+def test_token_signals_use_the_recorded_tokens_and_skip_samples_without_any():
+    samples = [
+        Sample("Oslo", logprobs=[-0.2, -1.8], entropies=[1, 2]),
+        Sample("Oslo"),
+        Sample("<think>x</think>Oslo", logprobs=[-9.0]),
+    ]
+    found = [score(name, samples) for name in ("sequence_logprob", "mean_logprob", "min_logprob", "entropy")]
+    assert found == pytest.approx([2, 1, 1.8, 1.5])
+
+
+def test_missing_log_probabilities_are_missing_and_not_zero():
+    table = [
+        {"question": f"q{i}", "answer": "a", "responses": ["a", "b"], "logprobs": own}
+        for i, own in enumerate(([None, []], [[-9999.0], None], [[-1.0], [-3.0]]))
+    ]
+    assert unghost.audit(table, signals="mean_logprob").rows()["mean_logprob"].to_list() == [None, None, 2]
+
+
+def test_cluster_probability_never_exceeds_one():
+    samples = [*[Sample("Lima", logprobs=[np.log(0.5)])] * 3, Sample("Cusco", logprobs=[np.log(0.2)])]
+    assert score("semantic_entropy", samples) == pytest.approx(0.562, abs=5e-4)
+    assert score("weighted_semantic_entropy", samples) == pytest.approx(0.598, abs=5e-4)
+    assert score("semantic_sets", samples) == 2
+
+
+def test_pairwise_signals_worked_by_hand():
+    aids = Aids(
+        lambda texts: np.array([{"Lima": (1.0, 0), "Cusco": (0.6, 0.8)}[text] for text in texts]),
+        Scripted(lambda a, _: (0.1, 0.9 if a == "Lima" else 0.3)),
+    )
+    samples = [Sample("Lima", logprobs=[-2.0]), Sample("Cusco"), Sample("Lima")]
+    found = [score(name, samples, aids) for name in ("semantic", "cosine", "cocoa", "contradiction", "selfcheck_nli")]
+    assert found == pytest.approx([0.8 / 3, 0.1, 0.4, 0.3, 0.45])
+
+
+@pytest.mark.parametrize("name", ["degree", "eigenvalues", "eccentricity", "kernel_entropy"])
+def test_graph_signals_equal_lm_polygraph(name):
+    fixture = json.loads((FIXTURES / "polygraph.json").read_text())
+    for entail, contradict, expected in zip(
+        fixture["entail"], fixture["contradict"], fixture["expected"][name], strict=True
+    ):
+        model = Scripted(lambda a, b, e=entail, c=contradict: (e[int(a)][int(b)], c[int(a)][int(b)]))
+        assert score(name, "0123", Aids(None, model)) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_verifier_backs_other_spellings_and_not_abstentions():
+    witness = attempt(
+        Prompt("0", "Who?"), tuple(map(Sample, ["Cameron", "James Horner", "I don't know", "J. Cameron"])), Rules()
+    )
+    aids = Aids(None, None, lambda _: [witness])
+    assert score("verifier", ["James Cameron"] * 2, aids, "Who?") == pytest.approx(1 - (1 + 1 / 3 + 0 + 1) / 4)
+
+
+def test_trajectory_features_worked_by_hand():
+    probability = np.array([[0.2, 0.6, 0.9], [0.4, 0.8, 0.9], [0.9, 0.8, 0.9]], np.float32)
+    own = Trajectory(
+        4,
+        np.array([2, 1, 0], np.int32),
+        np.zeros((3, 3), np.int32),
+        probability,
+        probability,
+        np.full(3, 2, np.int32),
+        ("a",) * 3,
+    )
+    first, second = (
+        [0.75, 1, 0.4, 0.3, 0.9, 0.5, 0.7 / 3],
+        [0.5, 0, 0.6, 0.6, 0.8, 0.2, 0.2 / 3],
+    )  # the third is the end token
+    expected = [*np.mean([first, second], 0), *np.min([first, second], 0), *np.max([first, second], 0)]
+    np.testing.assert_allclose(
+        score("trajectory", [Sample("a", arrays=own.to_arrays), Sample("b")]), expected, atol=1e-6
+    )
+
+
+def test_checkpoints():
+    assert (checkpoints(128), checkpoints(8), checkpoints(1)) == (list(range(4, 128, 4)), list(range(1, 8)), [1])
