@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
+from support.corpora import row, rows, simulated, write_lines
 
 import unghost
-from support.corpora import row, rows, simulated, write_lines
 from unghost import errors
 
 TEXT = "disagreement,lexical"

@@ -1,9 +1,9 @@
 import json
 
 import pytest
+from support.corpora import row, rows, write_lines
 
 import unghost
-from support.corpora import row, rows, write_lines
 
 STATES = ["correct", "ghost", "flickering"]
 APPENDIX_K = [[194, 9, 16], [27, 67, 181], [7, 17, 82]]

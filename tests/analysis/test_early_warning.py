@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from support import tiny
 
 import unghost
-from support import tiny
 from unghost.analysis.controls import leakage
 from unghost.detectors.learned import learned_scores
 from unghost.detectors.online import margins

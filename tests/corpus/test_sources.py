@@ -1,10 +1,10 @@
 import json
 
 import pytest
-
-import unghost
 from support.corpora import FIXTURES, rows, write_lines
 from support.mock import completion
+
+import unghost
 from unghost import InputError
 from unghost.corpus import sources
 from unghost.corpus.completions import from_completion

@@ -5,9 +5,9 @@ import pandas as pd
 import polars as pl
 import pytest
 from python_calamine import CalamineWorkbook
+from support.corpora import rows, write_lines
 
 import unghost
-from support.corpora import rows, write_lines
 from unghost import InputError
 from unghost.corpus.export import write_table
 from unghost.corpus.sources import read_generations, read_questions
@@ -143,6 +143,9 @@ def test_what_we_write_cannot_run_as_a_formula(tmp_path):
         write_table(tmp_path / f"t.{suffix}", {"text": texts})
     with (tmp_path / "t.csv").open(newline="") as file:
         assert [cell for (cell,) in csv.reader(file)][1:] == [*("'" + text for text in texts[:5]), "{=1}", "-40"]
-    assert [cell for (cell,) in CalamineWorkbook.from_path(tmp_path / "t.xlsx").get_sheet_by_index(0).to_python()][
-        1:
-    ] == texts
+    assert [
+        cell
+        for (cell,) in CalamineWorkbook.from_path(tmp_path / "t.xlsx", load_merged_cells=False)
+        .get_sheet_by_index(0)
+        .to_python()
+    ][1:] == texts

@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
-
-import unghost
 from support import tiny
 from support.corpora import simulated, write_lines
+
+import unghost
 from unghost import Guard, InputError
 from unghost.detectors.probe import fit_probe
 
@@ -125,7 +125,7 @@ def test_a_local_run_gives_a_probe_and_every_signal_that_asks_a_model(cli, tmp_p
         hidden=True,
         max_tokens=4,
     )
-    options = {"signals": "default,p_true,rewording", "verifier_model": model, "resamples": 100}
+    options = {"signals": "default,p_true,rewording,verifier_likelihood", "verifier_model": model, "resamples": 100}
     result = unghost.fit(run, tmp_path / "guard", grader=lambda _, __, response: len(response) % 2 == 0, **options)
     assert {"probe", "verifier", "verifier_likelihood", "p_true", "rewording"} <= set(result.signals)
     code, out, _ = cli("ask", tmp_path / "guard", "w5 w6 w7")

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import openai
 import pytest
 import uvicorn
-
-import unghost
 from support.corpora import simulated
 from support.mock import completion, failure, mock_server, question_of
+
+import unghost
 from unghost.api.endpoint import application
 
 

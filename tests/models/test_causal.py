@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import torch
 from scipy import stats
+from support import tiny
 from transformers import TopPLogitsWarper
 
 import unghost
-from support import tiny
 from unghost.corpus.records import Prompt
 from unghost.corpus.run import RunFolder
 from unghost.models.causal.pool import can_pool

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
+from support import tiny
+from support.corpora import FIXTURES
 from transformers import AutoModelForMaskedLM, BertConfig
 
 import unghost
-from support import tiny
-from support.corpora import FIXTURES
 from unghost.corpus.run import RunFolder
 from unghost.corpus.trajectory import Trajectory
 from unghost.models import weights

@@ -2,10 +2,10 @@ import itertools
 import json
 
 import pytest
-
-import unghost
 from support.corpora import rows, write_lines
 from support.mock import by_seed, completion, failure, is_trial, mock_server, question_of
+
+import unghost
 from unghost import ModelError
 from unghost.corpus.run import RunFolder
 

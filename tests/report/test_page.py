@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
+from support.corpora import row, simulated, write_lines
 
 import unghost
-from support.corpora import row, simulated, write_lines
 from unghost.report import page as report_page
 
 HOSTILE = '</script><script>window.hacked=1</script><img src=x onerror="window.hacked=1">{{7*7}}[bold red]\x1b[2J'

@@ -8,10 +8,10 @@ import sys
 import time
 
 import pytest
-
-import unghost
 from support.corpora import FIXTURES, rows, write_lines
 from support.mock import mock_server
+
+import unghost
 from unghost import InputError
 from unghost.corpus.run import RunFolder
 

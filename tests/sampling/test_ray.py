@@ -1,9 +1,10 @@
 import subprocess
 import sys
 
-import unghost
 from support import tiny
 from support.corpora import rows, write_lines
+
+import unghost
 
 # Ray runs in a process of its own, as it does for a user.
 KILLED_WORKER = """

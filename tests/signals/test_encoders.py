@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 import torch
+from support.corpora import simulated
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import unghost
-from support.corpora import simulated
 from unghost.models.encoders import networks
 from unghost.models.encoders.readers import Embedder, Entailment
 from unghost.options import Encoders

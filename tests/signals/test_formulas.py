@@ -2,9 +2,9 @@ import json
 
 import numpy as np
 import pytest
+from support.corpora import FIXTURES
 
 import unghost
-from support.corpora import FIXTURES
 from unghost.answers.consensus import Attempt, attempt
 from unghost.corpus.records import Prompt, Sample
 from unghost.corpus.trajectory import Trajectory

@@ -3,7 +3,7 @@
 import shutil
 
 import torch
-from tokenizers import Tokenizer, models, pre_tokenizers
+from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from support.corpora import FIXTURES
@@ -16,7 +16,9 @@ def tokenizer(size=24, eos=1, **specials):
     """The words w0, w1 and so on."""
     core = Tokenizer(models.WordLevel({f"w{i}": i for i in range(size)}, unk_token="w2"))
     core.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    return PreTrainedTokenizerFast(tokenizer_object=core, eos_token=f"w{eos}", chat_template=TEMPLATE, **specials)
+    return PreTrainedTokenizerFast(
+        tokenizer_object=core, eos_token=AddedToken(f"w{eos}", single_word=True), chat_template=TEMPLATE, **specials
+    )
 
 
 def causal(kind="llama", **changes):

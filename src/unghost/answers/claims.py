@@ -52,5 +52,5 @@ def guesses(text: str, question: Question) -> list[str]:
         return listed if bare and len(listed) > 2 and not _TAKES_LIST.search(question.text) else []
     # In a sentence, "dawn or sunrise" is one answer put twice, but "Lima or Cusco" is two.
     named = not any(item.split()[-1].islower() for item in listed)
-    series = len(listed) > 2 and ", " not in parts[-1]
+    series = len(listed) > 2 and ", " not in parts[-1] and all(len(own[item]) <= 2 for item in listed)
     return listed if bare or named or series or _UNSURE.search(sentence) else []

@@ -9,7 +9,8 @@ import regex
 
 from unghost.answers.claims import NEGATION, asserted, guesses
 from unghost.answers.lexicon import FUNCTION_WORDS, NEGATIONS
-from unghost.answers.mention import mentions, occurrences, phrase
+from unghost.answers.mention import mentions
+from unghost.answers.phrase import occurrences, phrase
 from unghost.answers.questions import Question, read_question
 from unghost.answers.sentences import first_sentence
 from unghost.answers.span import yes_or_no
@@ -112,7 +113,7 @@ def _implied(sentence: str, question: Question) -> str | None:
     own = content_words(sentence)
     if not NEGATIONS.isdisjoint(own) or "different" in own:
         return None if not NEGATIONS.isdisjoint(words(question.text)) else "no"
-    return "yes" if len(own) > 1 and (stems(own) <= question.echo or "both" in words(sentence)) else None
+    return "yes" if (len(own) > 1 and stems(own) <= question.echo) or "both" in words(sentence) else None
 
 
 def _named(question: Question, aliases: Sequence[str], response: str) -> str | None:

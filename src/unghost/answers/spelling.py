@@ -9,7 +9,7 @@ from unghost.answers.numbers import ROMAN
 from unghost.answers.words import CACHE, singular
 
 _DERIVED = re.compile(
-    r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|i?ans?|ese|s|e|a|y)$|(?<=...)(?:ies|y)$"
+    r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|ion|ive|ish|i?ans?|ese|s|e|a|y)$|(?<=\w{3})(?:ies|y)$"
 )
 _SOUNDS = [(re.compile(r"(.)\1"), r"\1"), (re.compile("ph"), "f"), (re.compile("ck|k"), "c"), (re.compile("y"), "i")]
 
@@ -38,7 +38,8 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     if shortest >= 9:
         return edits <= 1 + (shortest >= 12 and first[:6] == second[:6])
     swapped = sorted(first) == sorted(second)
-    return shortest >= 6 and edits == 1 and (swapped or Indel.distance(first, second) == 1)
+    extended = first.startswith(second) or second.startswith(first)  # Paris is not Parish
+    return shortest >= 5 + extended and edits == 1 and (swapped or Indel.distance(first, second) == 1)
 
 
 def _sound(word: str) -> str:

@@ -38,11 +38,11 @@ _ANY_TOKENS = regex.compile(
     rf"|{_NUMBER}|[%$&£€°]",
     regex.V1,
 ).findall
-_NEEDS_TIDYING = re.compile(r"['0-9]|\.\w").search
+_NEEDS_TIDYING = re.compile(r"['0-9]|\.\w|\. \w\.").search
 _TIDYING = [
     (re.compile(r"n't\b"), " not"),
     (re.compile(r"(?<=[a-z])'(?:s|re|ve|ll|m)\b|'(?=\w)(?<=\w')"), ""),
-    (re.compile(r"\b[a-z](?:\.[a-z])+\b"), lambda dotted: dotted[0].replace(".", "")),
+    (re.compile(r"\b[a-z](?:\. ?[a-z](?=\.)|\.[a-z]\b)+"), lambda dotted: re.sub("[. ]", "", dotted[0])),
     (re.compile(r"(?<=[0-9])(?:st|nd|rd|th)\b|\[\^?[0-9]+\^?\]"), ""),
     (re.compile(r"(?<=[a-z]{4})(?=[0-9])"), " "),
     (re.compile(r"(?<![0-9.,])[0-9]{1,3}(?: [0-9]{3}){2,}\b|\b[0-9]{1,3} 000\b"), lambda n: n[0].replace(" ", "")),

@@ -67,6 +67,8 @@ def fit(
     required, optional = _wanted(listed(signals), verifier is not None or bool(own.verifier_model))
     candidate = _candidate(bench, corpus, study, regimes, required, [*optional, "question"])
     names = [name for name in candidate.trainer.features if name in required + optional]
+    if "probe" in names and "question" in names and "question" not in required:
+        names.remove("question")  # the probe reads the question's own hidden state
     if not len(candidate.rows):
         raise InputError(f"no question in {corpus.name} has a graded served answer and every one of {', '.join(names)}")
     scorer, threshold = freeze(candidate.trainer, names, own.fpr, own.seed)

@@ -6,7 +6,7 @@ from unghost.stats.estimate import Floats, Integers, Mask
 from unghost.stats.linear import Linear, standardise
 from unghost.stats.ranking import auc
 
-_PENALTIES = (1.0, 4.0)
+_PENALTIES = (2.0, 0.7, 6.0)
 _MOST_ROWS = 4000  # the solution is cubic in rows; more than this add little
 
 

@@ -10,7 +10,7 @@ from unghost.analysis.table import Table
 from unghost.stats.estimate import Estimate, Undefined
 
 GAP = "–"
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 _SPELLED = {
     "auc": "AUC", "auprc": "AUPRC", "ece": "ECE", "prr": "PRR", "k": "K", "p": "p", "tau": "τ", "ghost": "Ghost",
     "ghosts": "Ghosts", "flickering": "Flickering", "holm": "Holm", "whitney": "Whitney",
@@ -18,7 +18,7 @@ _SPELLED = {
 
 
 def inert(text: str) -> str:
-    """Text without the control characters that a terminal would obey."""
+    """Text without the control characters that a terminal would obey or XML forbids."""
     return _CONTROL.sub("\ufffd", text)
 
 

@@ -9,6 +9,7 @@ import orjson
 import vl_convert
 
 from unghost.corpus.files import to_json
+from unghost.report.cells import inert
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -47,7 +48,7 @@ class Figure:
             )
             .configure_legend(orient="top", title=None, labelFontSize=11, columns=4)
         )
-        return styled.to_dict(validate=False)
+        return _inert(styled.to_dict(validate=False))
 
 
 def stacked(rows: Rows) -> Any:
@@ -148,6 +149,13 @@ def heat(rows: Rows, x: str, y: str, legend: str | None) -> Any:
     )
     ink = alt.condition(alt.datum.value > 0.55 * top, alt.value("white"), alt.value(INK))
     return base.mark_rect().encode(color=shade) + base.mark_text(fontSize=12).encode(text="text:N", color=ink)
+
+
+def _inert(spec: Any) -> Any:
+    """The renderer aborts the process on a control character."""
+    if isinstance(spec, dict):
+        return {key: _inert(value) for key, value in spec.items()}
+    return list(map(_inert, spec)) if isinstance(spec, list) else inert(spec) if isinstance(spec, str) else spec
 
 
 def _chart(rows: Rows, height: Any) -> Any:

@@ -90,17 +90,7 @@ SIGNALS = {signal.name: signal for signal in _ALL}
 
 # Tried unless others are named. They download nothing but the embedder, and call no model that was not given.
 AUDITED = tuple(SIGNALS)[: list(SIGNALS).index("p_true")]
-GUARDING = (
-    "disagreement",
-    "length",
-    "question",
-    "sequence_logprob",
-    "entropy",
-    "probe",
-    "trajectory",
-    "verifier",
-    "verifier_likelihood",
-)
+GUARDING = ("disagreement", "length", "question", "sequence_logprob", "entropy", "probe", "trajectory", "verifier")
 _GROUPS = {"default": AUDITED, "all": tuple(name for name in SIGNALS if name not in ("p_true", "rewording"))}
 
 

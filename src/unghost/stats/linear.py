@@ -38,7 +38,7 @@ def logistic(features: Floats, labels: Mask, c: float = 1.0, weights: Floats | N
     from sklearn.linear_model import LogisticRegression
 
     scaled, centre, scale = standardise(features)
-    if labels.all() or not labels.any():
+    if labels.all() or not labels.any() or not scaled.any():
         return Linear(centre, np.zeros_like(centre), np.log((labels.sum() + 0.5) / ((~labels).sum() + 0.5)))
     model = LogisticRegression(C=c, solver="newton-cholesky").fit(scaled, labels, weights)
     return Linear(centre, model.coef_[0] / scale, model.intercept_[0])

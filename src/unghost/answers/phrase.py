@@ -1,0 +1,75 @@
+"""An alias or a reply as the grader compares them."""
+
+import re
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from unghost.answers.lexicon import FUNCTION_WORDS, QUALIFIERS
+from unghost.answers.numbers import is_number
+from unghost.answers.words import CACHE, Words, is_unspaced, words
+
+_CLAUSE = re.compile(r"""[;:!?()\[\]"“”\n，。；]|,(?!\d)|(?<=\w{4})\.(?=\s)| [-–—] """)
+_LOWER_CASE = re.compile(r"(?<![\w'’-])[a-z]+\b")
+_LISTS = re.compile(r"\band\b|&|,.*,", re.IGNORECASE)
+
+
+class Phrase(NamedTuple):
+    """Content words, with the run of touching words that each is in. `common` are those written in lower case.
+
+    `cased` says that some word is capitalised as a name, and `head` counts the words before the first comma.
+    """
+
+    words: Words
+    runs: tuple[int, ...]
+    common: frozenset[str]
+    is_list: bool
+    cased: bool
+    head: int
+    text: str
+
+
+@lru_cache(CACHE)
+def phrase(text: str) -> Phrase:
+    clauses = [words(clause) for clause in _CLAUSE.split(text) if any(map(str.isalnum, clause))] or [words(text)]
+    kept, runs, run = [], [], 0
+    for clause in clauses:
+        for i, word in enumerate(clause):
+            if word not in FUNCTION_WORDS or is_unspaced(word) or (word == "a" and i == len(clause) - 1):
+                kept.append(word)
+                runs.append(run)
+            else:
+                run += 1
+        run += 1
+    if not kept:
+        kept = [word for clause in clauses for word in clause]
+        runs = [0] * len(kept)
+    head = len([word for word in clauses[0] if word not in FUNCTION_WORDS]) if ", " in text else len(kept)
+    common = frozenset() if text.islower() else frozenset(_LOWER_CASE.findall(text))
+    return Phrase(
+        tuple(kept),
+        tuple(runs),
+        common,
+        bool(_LISTS.search(text)),
+        not (common.issuperset(kept) or text.islower() or text.isupper()),
+        head,
+        text,
+    )
+
+
+def occurrences(alias: Phrase, reply: Phrase) -> int:
+    """How often the reply has the alias letter for letter, wherever the spaces fall."""
+    wanted, text = "".join(alias.words), "".join(reply.words)
+    if not wanted or wanted not in text:
+        return 0
+    starts = dict(zip(accumulate(map(len, reply.words), initial=0), range(len(reply.words) + 1), strict=True))
+    count = 0
+    for offset, first in starts.items():
+        if text.startswith(wanted, offset) and (end := starts.get(offset + len(wanted))):
+            found = reply.words[first:end]
+            same_numbers = sum(map(is_number, found)) == sum(map(is_number, alias.words)) or not is_number(wanted)
+            renamed = first and reply.words[first - 1] in QUALIFIERS and reply.runs[first - 1] == reply.runs[first]
+            count += same_numbers and not (
+                renamed and reply.words[first - 1] not in reply.common and len(reply.words) < 8
+            )
+    return count

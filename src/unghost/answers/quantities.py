@@ -1,0 +1,60 @@
+"""When a reply's numbers, units and dates are an alias's."""
+
+import re
+
+from unghost.answers.lexicon import MONTHS, UNITS
+from unghost.answers.numbers import is_number
+from unghost.answers.phrase import Phrase
+from unghost.answers.questions import Question
+
+_WANTS_DATE = re.compile(r"\b(?:date|day|month|birthday)\b", re.IGNORECASE)
+_UNIT_NAMES = frozenset(UNITS.values())
+_PLAIN_NUMBER = re.compile(r"-?\d{1,18}(?:\.\d+)?")
+_DECADE = re.compile(r"\d{3}0s")
+_RANGE = re.compile(r"\d\s*(?:[-–]|to)\s*\d")
+_ANY_YEAR = re.compile(r"\b(?:a|any) year\b", re.IGNORECASE)
+_ROUGHLY = re.compile(r"\b(?:approx\w*|about|around|roughly|nearest|estimated)\b", re.IGNORECASE)
+_TOLERANCE = 0.02
+
+
+def in_range(alias: Phrase, reply: Phrase, question: Question) -> bool:
+    """Whether the reply's first number lies in the alias's decade or range, or near a figure that is only rough."""
+    given = [float(word) for word in reply.words if _PLAIN_NUMBER.fullmatch(word) and word not in question.echo]
+    if not given:
+        return False
+    if len(alias.words) == 1 and _DECADE.fullmatch(alias.words[0]):
+        start = int(alias.words[0][:4])
+        return start <= given[0] <= start + (9 if start % 100 else 99)
+    wanted = [float(word) for word in alias.words if _PLAIN_NUMBER.fullmatch(word)]
+    units, other_units = (_UNIT_NAMES.intersection(own.words) for own in (alias, reply))
+    if not wanted or (units and other_units and units.isdisjoint(other_units)):
+        return False
+    if len(wanted) == 2 and _RANGE.search(alias.text):  # a span of years or a score is not a range of answers
+        return bool(units or _ANY_YEAR.search(question.text)) and wanted[0] <= given[0] <= wanted[1]
+    is_year = not units and 1000 <= wanted[0] <= 2100
+    rough = len(wanted) == 1 and not is_year and _ROUGHLY.search(f"{alias.text} {question.text}")
+    return bool(rough) and abs(given[0] - wanted[0]) <= _TOLERANCE * abs(wanted[0])
+
+
+def same_quantity(alias: Phrase, reply: Phrase, question: Question, missing: list[str], places: dict[int, int]) -> bool:
+    """Whether the numbers and units agree. A date may lose its day or month unless the question asks for them."""
+    used = set(places.values())
+    beside = {reply.words[at + step] for at in used for step in (-2, -1, 1) if 0 <= at + step < len(reply.words)}
+    strangers = beside - set(alias.words)
+    if not _UNIT_NAMES.isdisjoint(missing) and strangers & _UNIT_NAMES:
+        return False
+    lost = [word for word in missing if is_number(word) or word in MONTHS]
+    if not lost:
+        return True
+    if set(MONTHS).isdisjoint(alias.words) or _WANTS_DATE.search(question.text):
+        return False
+    other_day = any(word.isdigit() and len(word) <= 2 for word in strangers)
+    return all(len(word) < 3 or word in MONTHS for word in lost) and not other_day and strangers.isdisjoint(MONTHS)
+
+
+def counts_something(alias: Phrase, question: Question, missing: list[str]) -> bool:
+    """Whether the number is the answer, as in "8 legs", and not just part of a name, as in "Henry 8"."""
+    numbered = [i for i, word in enumerate(alias.words) if is_number(word)]
+    before = [word for word in alias.words[: numbered[0]] if word in missing]
+    asks_number = re.search(r"(?i)\b(?:how (?:many|much|old|long)|when|year|age)\b", question.text)
+    return not before or bool(asks_number) or set(before) <= alias.common
