@@ -10,8 +10,10 @@ from unghost.errors import InputError, ModelError, UnghostError
 
 if TYPE_CHECKING:
     from unghost.answers.consensus import Attempt
-    from unghost.api.auditing import audit, compare, grade
+    from unghost.api.auditing import audit
+    from unghost.api.comparing import compare
     from unghost.api.fitting import fit
+    from unghost.api.grading import grade
     from unghost.api.guard import Guard, check
     from unghost.api.live import Live, ask
     from unghost.api.sampling import run, sample
@@ -25,7 +27,9 @@ __all__ = [
 
 _HOMES = {
     "answers.consensus": ("Attempt",),
-    "api.auditing": ("audit", "compare", "grade"),
+    "api.auditing": ("audit",),
+    "api.comparing": ("compare",),
+    "api.grading": ("grade",),
     "api.fitting": ("fit",),
     "api.guard": ("Guard", "check"),
     "api.live": ("Live", "ask"),

@@ -61,7 +61,8 @@ class Options:
         for option in fields(self):
             if get_origin(option.type) is Literal and getattr(self, option.name) not in get_args(option.type):
                 raise InputError(
-                    f"{flag(option.name)} is one of {', '.join(get_args(option.type))}, not {getattr(self, option.name)}"
+                    f"{flag(option.name)} is one of {', '.join(get_args(option.type))}, "
+                    f"not {getattr(self, option.name)}"
                 )
 
     def of(self, group: type["Options"]) -> dict[str, Any]:
@@ -88,6 +89,11 @@ class Rules(Options):
     """Cluster by span overlap, or by entailment both ways, which suits long answers."""
     gold: Literal["aliases", "main"] = "aliases"
     """Grade against every alias, or against the first alone."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.match == "substring" and self.protocol != "paper":
+            raise InputError("--match substring is one of the paper's rules. Add --protocol paper.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -74,7 +74,8 @@ def test_a_spreadsheet_export_with_titles_and_semicolons(tmp_path):
     ("cell", "aliases"),
     [
         ("Oslo", ["Oslo"]), (["Oslo"], ["Oslo"]), ('["Oslo", "Kristiania"]', ["Oslo", "Kristiania"]), (1066, ["1066"]),
-        (1066.0, ["1066"]), ("None", ["None"]), ("NA", ["NA"]), ("['a' 'b']", ["a", "b"]), ("[REC]", ["[REC]"]), ([""], []),
+        (1066.0, ["1066"]), ("None", ["None"]), ("NA", ["NA"]),
+        ("['a' 'b']", ["a", "b"]), ("[REC]", ["[REC]"]), ([""], []),
         ([], []), (float("nan"), []), ({"value": "Zürich", "aliases": ["Zuric", "Zürich"]}, ["Zürich", "Zuric"]),
     ],
 )  # fmt: skip

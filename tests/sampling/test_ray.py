@@ -5,6 +5,7 @@ from support import tiny
 from support.corpora import rows, write_lines
 
 import unghost
+from unghost.api.sampling import Run
 
 # Ray runs in a process of its own, as it does for a user.
 KILLED_WORKER = """
@@ -22,7 +23,7 @@ unghost.sample(sys.argv[1], model, sys.argv[2], ray="local")
 
 
 def frame(folder):
-    return unghost.api.sampling.Run(folder, None).to_frame()
+    return Run(folder, None).to_frame()
 
 
 def test_a_killed_worker_loses_nothing(tmp_path):

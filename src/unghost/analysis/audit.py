@@ -116,7 +116,7 @@ def measure(
     counts, first, classes = study.counts(), study.records[0], classes or Classes.by_state(study)
     errors, collapsed = counts["ghost"] + counts["flickering"], is_collapsed(study)
     two_way = np.array([one.two_way for one in study.attempts])
-    for i in np.flatnonzero(study.wrong):
+    for i in np.flatnonzero(study.wrong).tolist():
         two_way[i] |= "".join(study.records[i].answers[:1]).lower() in ("yes", "no")
     unknown = "the run is collapsed: its samples are identical" if collapsed else "there are no errors"
     return Setting(

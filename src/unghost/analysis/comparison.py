@@ -22,7 +22,7 @@ _REGIMES = (State.GHOST, State.FLICKERING)
 
 @dataclass(frozen=True)
 class Changes:
-    """Matrices have the first source's states as rows and the second's as columns. `sides` hold the paired questions."""
+    """Matrices have the first source's states as rows. `sides` hold the paired questions."""
 
     names: Sequence[str]
     k: int
@@ -87,7 +87,7 @@ def changes(
 
 
 def _behaviours(study: Study, cell: Any) -> dict[str, float]:
-    found = Counter(behaviour(study.attempts[i]) for i in np.flatnonzero(cell))
+    found = Counter(behaviour(study.attempts[i]) for i in np.flatnonzero(cell).tolist())
     return {f"{name.replace(' ', '_')}_share": found[name] / found.total() for name in BEHAVIOURS}
 
 

@@ -77,7 +77,7 @@ class Candidate:
     def of(cls, study: Study, regimes: Study, features: Features, costs: Mapping[str, Cost]) -> "Candidate":
         graded = np.array([v.served_correct is not None and v.state is not State.EXCLUDED for v in study.verdicts])
         rows = np.flatnonzero(np.all([graded, *map(complete, features.values())], axis=0))
-        wrong = np.array([not study.verdicts[i].served_correct for i in rows], dtype=bool)
+        wrong = np.array([not study.verdicts[i].served_correct for i in rows.tolist()], dtype=np.bool_)
         datasets = np.unique([str(record.dataset) for record in study.records], return_inverse=True)[1]
         trainer = Trainer(
             {name: values[rows] for name, values in features.items()},
@@ -219,7 +219,10 @@ def choices(
         rows.append(
             _choice("all, from one sample", single, alone, single.out_of_fold(alone, options.seed), options.fpr)
         )
-    note = f"Out of fold, all data sets together, with recall at {options.fpr:.0%} false alarms. Costs are for one question."
+    note = (
+        f"Out of fold, all data sets together, with recall at {options.fpr:.0%} false alarms. "
+        "Costs are for one question."
+    )
     return Table("choices", "What each choice of signals costs and catches", rows, note)
 
 

@@ -8,7 +8,7 @@ from unghost.analysis.study import Study
 from unghost.answers.status import Status
 from unghost.detectors.learned import learned_scores
 from unghost.errors import ModelError, Unavailable
-from unghost.signals.catalogue import Signal, complete
+from unghost.signals.catalogue import SIGNALS, Signal, complete
 from unghost.signals.evidence import Aids, Evidence
 from unghost.stats.estimate import Floats, Integers
 
@@ -18,14 +18,16 @@ def scores_of(
 ) -> tuple[dict[str, Floats], dict[str, str]]:
     """Scores, which are NaN for a question that has none, and why each skipped signal was skipped."""
     whole = np.flatnonzero([Status.LOST not in one.statuses for one in study.attempts])
-    evidence = Evidence([study.attempts[i] for i in whole], study.rules, aids)
+    evidence = Evidence([study.attempts[i] for i in whole.tolist()], study.rules, aids)
     scores, skipped = {}, {}
     for signal in signals:
         try:
             if not len(whole):
                 raise Unavailable("no question has all its samples")
-            if signal.score:  # rounded, so that scores which differ only by rounding error tie
-                rows, values = whole, signal.score(evidence).round(10)
+            rows: Integers = whole
+            if signal.score:
+                values = signal.score(evidence)
+                values = values.round(10) if signal.name in SIGNALS else values  # so that rounding error breaks no tie
             else:
                 rows, features = labelled_features(study, signal.vectors(evidence), whole)
                 values = learned_scores(signal.name, features, study.wrong[rows], study.groups[rows], seed)

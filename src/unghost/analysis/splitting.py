@@ -1,6 +1,7 @@
 """Dividing a source into settings."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def by_column(records: Sequence[Record], column: str) -> dict[str, list[int]]:
     order: Sequence[object] = sorted(set(filter(None, labels)))
     if len(order) > _FEW_NUMBERS and (numbers := _numbers(values)) is not None:
         edges = np.unique(np.nanquantile(numbers, [0, 0.25, 0.5, 0.75, 1], method="nearest"))
-        order = [f"{low:g} to {high:g}" for low, high in zip(edges, edges[1:], strict=False)]
+        order = [f"{low:g} to {high:g}" for low, high in pairwise(edges)]
         places = np.searchsorted(edges[1:-1], numbers)
         labels = [
             None if np.isnan(number) else str(order[place]) for number, place in zip(numbers, places, strict=True)

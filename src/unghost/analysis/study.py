@@ -27,6 +27,7 @@ Grader = Callable[[Sequence[Case]], Sequence[Grade]]
 
 DECLINED = Grade(False, reason="declined")
 _LOST = Grade(None, reason="lost")
+_AT_ONCE = 1000  # questions clustered and then graded while their words are still cached
 
 
 class Verdict(NamedTuple):
@@ -164,23 +165,26 @@ def study(
     served: str | None = None,
     grader: Grader | None = None,
 ) -> Study:
-    """Grade each distinct response once. A record's own labels come before the grader, and that before the alias rules."""
-    attempts = attempts_of(records, k, rules, entails, served)
-    outside = _ask(grader, records, attempts) if grader else {}
-    verdicts = []
-    for i, (record, one) in enumerate(zip(records, attempts, strict=True)):
-        known = {
-            text: outside.get((i, text)) or grade(one.question, record.answers, text, rules)
-            for text in _to_grade(record, one)
-        }
-        grades = tuple([_settled(record, one, position) or known[text] for position, text in enumerate(one.responses)])
-        if DECLINED in grades:  # the grader found abstentions that the rules missed
-            declined = [*one.declined, *(position for position, own in enumerate(grades) if own == DECLINED)]
-            [one] = _finished(
-                [record], [attempt(one.prompt, one.samples, rules, declined=declined)], rules, entails, served
-            )
-            attempts[i] = one
-        verdicts.append(_verdict(one, grades, known.get(one.answer or ""), rules))
+    """Grade each distinct response once. A record's labels outrank the grader, which outranks the alias rules."""
+    size = len(records) if grader or rules.agree == "entailment" else _AT_ONCE
+    attempts, verdicts = list[Attempt](), list[Verdict]()
+    for start in range(0, len(records), size):
+        part = records[start : start + size]
+        own = attempts_of(part, k, rules, entails, served)
+        outside = _ask(grader, part, own) if grader else {}
+        for i, (record, one) in enumerate(zip(part, own, strict=True)):
+            settled = _settled(record, one)
+            known = {
+                text: outside.get((i, text)) or grade(one.question, record.answers, text, rules)
+                for text in _to_grade(one, settled)
+            }
+            grades = tuple([fixed or known[text] for fixed, text in zip(settled, one.responses, strict=True)])
+            if DECLINED in grades:  # the grader found abstentions that the rules missed
+                declined = [*one.declined, *(position for position in range(k) if grades[position] == DECLINED)]
+                again = attempt(one.prompt, one.samples, rules, declined=declined)
+                [one] = _finished([record], [again], rules, entails, served)
+            attempts.append(one)
+            verdicts.append(_verdict(one, grades, known.get(one.answer or ""), rules))
     return Study(records, attempts, verdicts, rules)
 
 
@@ -203,17 +207,18 @@ def _finished(
     return attempts
 
 
-def _settled(record: Record, one: Attempt, position: int) -> Grade | None:
-    """The grade of a sample that needs no grader."""
-    if one.statuses[position] is Status.LOST:
-        return _LOST
-    if record.labels and record.labels[position] is not None:
-        return Grade(record.labels[position])
-    return WRONG if one.statuses[position] is Status.DECLINED and not record.answers else None
+def _settled(record: Record, one: Attempt) -> list[Grade | None]:
+    """The grade of each sample that needs no grader."""
+    without_gold = None if record.answers else WRONG
+    grades = [None if own is Status.ANSWERED else _LOST if own is Status.LOST else without_gold for own in one.statuses]
+    for position, label in enumerate((record.labels or ())[: len(grades)]):
+        if label is not None and grades[position] is not _LOST:
+            grades[position] = Grade(label)
+    return grades
 
 
-def _to_grade(record: Record, one: Attempt) -> dict[str, None]:
-    texts = {text: None for position, text in enumerate(one.responses) if not _settled(record, one, position)}
+def _to_grade(one: Attempt, settled: list[Grade | None]) -> dict[str, None]:
+    texts = {text: None for text, fixed in zip(one.responses, settled, strict=True) if fixed is None}
     return texts if one.served is not None or one.answer is None else texts | {one.answer: None}
 
 
@@ -222,7 +227,7 @@ def _ask(grader: Grader, records: Sequence[Record], attempts: Sequence[Attempt])
     keys = [
         (i, text)
         for i, (record, one) in enumerate(zip(records, attempts, strict=True))
-        for text in _to_grade(record, one)
+        for text in _to_grade(one, _settled(record, one))
         if text not in (one.responses[position] for position in one.declined)
     ]
     return dict(zip(keys, grader([(attempts[i].question, records[i].answers, text) for i, text in keys]), strict=True))

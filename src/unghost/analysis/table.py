@@ -10,7 +10,7 @@ from unghost.stats.estimate import Undefined
 
 @dataclass(frozen=True)
 class Table:
-    """Views format a column by its name: `..._share`, `..._rate` and `..._recall` as percentages, `..._p` as a p-value."""
+    """A column's name sets its format: `_share`, `_rate` and `_recall` end percentages, and `_p` a p-value."""
 
     name: str
     title: str

@@ -2,12 +2,13 @@
 
 import re
 
-from unghost.answers.lexicon import UNITS
+from unghost.answers.lexicon import NEGATIONS, UNITS
 from unghost.answers.questions import Question
 from unghost.answers.sentences import first_sentence
-from unghost.answers.words import content_words, stem
+from unghost.answers.words import content_words, stem, words
 
 NEGATION = re.compile(r"\b(?:not|never|no|neither|nor|except)\b|n['’]t\b|不是|并非", re.IGNORECASE)
+_DENYING = NEGATIONS | {"nor", "rather", "instead", "unlike", "incorrect", "wrong"}
 _REST = r"(?:(?!\b(?:but|and|because|until|as|since|when|it)\b)[^,.;:!?\n–—()]){0,80}"
 _CONTRAST = re.compile(
     rf"(?:(?:,|;|\bbut|\band|^) ?(?:[Nn]ot|NOT)(?! only| just)|rather than|[Ii]nstead of|[Uu]nlike) {_REST}"
@@ -17,7 +18,8 @@ _DENIED = re.compile(
     r"|不是[^，。；而]{1,20}|\b(?:si|sio|siyo) \w+"
 )
 _DENIED_SUBJECT = re.compile(
-    r"[^,.;:!?\n]{1,60} (?:is|was|are|were)(?:(?: not|n['’]t)(?: the\b| it\b| correct| right|(?=[,.;]|$))| incorrect| wrong)"
+    r"[^,.;:!?\n]{1,60} (?:is|was|are|were)"
+    r"(?:(?: not|n['’]t)(?: the\b| it\b| correct| right|(?=[,.;]|$))| incorrect| wrong)"
 )
 _OR = re.compile(r",? \b(?:or|maybe|perhaps|possibly|au)\b |或者?|\? ", re.IGNORECASE)
 _ASIDE = re.compile(r"\([^()]*\)|\b(?:also|otherwise|sometimes|or simply|known as|called)\b.*")
@@ -32,6 +34,8 @@ _TAKES_LIST = re.compile(
 
 def asserted(text: str, question: Question) -> str:
     """The reply without what it denies: "It is Cusco, not Lima" asserts only Cusco."""
+    if _DENYING.isdisjoint(words(text)):
+        return text
     if not NEGATION.search(question.text):  # asked what is not so, a right answer says "not" too
         text = _DENIED.sub(";", _DENIED_SUBJECT.sub(";", text[:400]) + text[400:])
     return _CONTRAST.sub(";", text)
@@ -42,10 +46,12 @@ def guesses(text: str, question: Question) -> list[str]:
     sentence = _ASIDE.sub("", text if len(text) < 80 else first_sentence(text))
     parts = _OR.split(sentence)
     items = [item for part in parts for item in re.split(r", |、|，", part)]
+    if len(items) < 2:
+        return []
     own = {item: {w for w in content_words(item) - _HEDGES if stem(w) not in question.echo} for item in items}
-    listed = [item for item, words in own.items() if words]
-    units = {frozenset(words & UNITS.keys()) for words in own.values()} - {frozenset()}
-    if len(listed) < 2 or any(len(words) > 3 for words in own.values()) or len(units) > 1:
+    listed = [item for item in own if own[item]]
+    units = {frozenset(new & UNITS.keys()) for new in own.values()} - {frozenset()}
+    if len(listed) < 2 or any(len(new) > 3 for new in own.values()) or len(units) > 1:
         return []  # one answer, prose, or one amount in two units
     bare = all(len(item.split()) <= len(own[item]) + 1 for item in items)
     if len(parts) == 1 or _OR.search(question.text):

@@ -1,8 +1,9 @@
 """How one question's samples agree. Nothing here sees gold."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from unghost.answers.questions import read_question
 from unghost.answers.sentences import first_sentence
@@ -69,11 +70,12 @@ def attempt(
     responses = tuple([final_answer(sample.text) for sample in samples])
     statuses = tuple([Status.DECLINED if i in declined else _status(s, question.echo) for i, s in enumerate(samples)])
     copies: dict[str, list[int]] = {}
+    clusters = list(range(len(samples)))
     for i, response in enumerate(responses):
         if _counts(statuses[i], rules):
             copies.setdefault(response, []).append(i)
+            clusters[i] = copies[response][0]
     k, groups = len(samples), list(copies.values())
-    clusters = [copies[text][0] if _counts(statuses[i], rules) else i for i, text in enumerate(responses)]
     agreeing = sum([len(group) * (len(group) - 1) // 2 for group in groups])
     if len(groups) > 1:
         texts, conflicts = list(copies), rules.protocol != "paper"
@@ -91,8 +93,8 @@ def attempt(
         prompt,
         samples,
         responses,
-        statuses,
-        tuple(clusters),
+        _shared(statuses),
+        _shared(tuple(clusters)),
         plurality=(1 if largest is None else clusters.count(largest)) / max(k, 1),
         disagreement=1 - agreeing / (k * (k - 1) // 2) if k > 1 else float("nan"),
         served=served,
@@ -117,6 +119,12 @@ def by_entailment(
         return mutual.get((part(first), part(second)), False)
 
     return [attempt(one.prompt, one.samples, rules, agree, one.declined) for one in attempts]
+
+
+@lru_cache(1024)
+def _shared(pattern: tuple[Any, ...]) -> tuple[Any, ...]:
+    """One copy of each common pattern of statuses or clusters, since a large audit holds millions."""
+    return pattern
 
 
 def _counts(own: Status, rules: Rules) -> bool:

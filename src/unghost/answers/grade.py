@@ -14,6 +14,7 @@ from unghost.answers.phrase import occurrences, phrase
 from unghost.answers.questions import Question, read_question
 from unghost.answers.sentences import first_sentence
 from unghost.answers.span import yes_or_no
+from unghost.answers.spelling import beginnings
 from unghost.answers.status import declines
 from unghost.answers.words import CACHE, content_words, fold, stems, tokens, words
 from unghost.options import Rules
@@ -69,7 +70,7 @@ def _spaced(text: str) -> str:
 def _contained(aliases: Sequence[str], response: str, match: str) -> str | None:
     prepare = str.casefold if match == "substring" else _spaced
     text = prepare(response)
-    return next((alias for alias in aliases if prepare(alias) in text and prepare(alias).strip()), None)
+    return next((alias for alias in aliases if (wanted := prepare(alias)) in text and wanted.strip()), None)
 
 
 def _verbatim(aliases: Sequence[str], response: str) -> str | None:
@@ -81,7 +82,7 @@ def _meant(question: Question, aliases: Sequence[str], response: str) -> str | N
     if declines(response):
         return None
     sentence = first_sentence(response)
-    main = _readings(aliases[0])[0].strip()
+    main = aliases[0].partition(" (")[0]
     if len(main) < 8 and (wanted := yes_or_no(main, question._replace(polar=False))):
         if given := yes_or_no(sentence, question) or _implied(sentence, question):
             return aliases[0] if given == wanted else None
@@ -117,9 +118,11 @@ def _implied(sentence: str, question: Question) -> str | None:
 
 
 def _named(question: Question, aliases: Sequence[str], response: str) -> str | None:
-    claim = phrase(asserted(response, question))
+    claim, starts = asserted(response, question), beginnings(response)
     for alias in aliases:
-        reply = phrase(response) if NEGATION.search(alias) else claim
+        if starts.isdisjoint(beginnings(alias)) and not FUNCTION_WORDS.issuperset(words(alias)):
+            continue
+        reply = phrase(response if claim is response or NEGATION.search(alias) else claim)
         for reading in _readings(alias):
             wanted = phrase(reading)
             if FUNCTION_WORDS.issuperset(wanted.words):  # The Who, or It

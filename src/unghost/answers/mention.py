@@ -11,7 +11,7 @@ from unghost.answers.spelling import same_word
 from unghost.answers.words import is_unspaced, stem
 
 _WANTS_PERSON = re.compile(
-    r"\bwho(?:m|se)?\b|\b(?:which|what) (?:\w+ ){0,2}(?:author|director|act(?:or|ress)|singer|composer|writer|artist)\b",
+    r"\b(?:who|whom|whose|wh(?:ich|at) (?:\w+ ){0,2}(?:author|director|act(?:or|ress)|singer|composer|writer))\b",
     re.IGNORECASE,
 )
 
@@ -22,9 +22,6 @@ def mentions(alias: Phrase, reply: Phrase, question: Question) -> bool:
         return True
     if any(map(is_number, alias.words)) and in_range(alias, reply, question):
         return True
-    initials = {word[0] for word in reply.words}
-    if not any(word[0] in initials for word in alias.words) and len(alias.words) > 1:
-        return False
     if any(map(is_unspaced, alias.words)):
         return False
     new = [i for i, word in enumerate(alias.words) if stem(word) not in question.echo]
@@ -34,7 +31,12 @@ def mentions(alias: Phrase, reply: Phrase, question: Question) -> bool:
 
 def _abbreviates(short: Phrase, long: Phrase, question: Question) -> bool:
     """Whether one is nothing but the other's initials, in capitals, and the question has not given them away."""
-    if len(short.words) != 1 or len(long.words) < 2 or not short.text.isupper() or short.words[0] in question.echo:
+    if (
+        len(short.words) != 1
+        or len(long.words) < 2
+        or not short.text.removeprefix("The ").isupper()
+        or short.words[0] in question.echo
+    ):
         return False
     return short.words[0] == "".join(word[0] for word in long.words) and long.cased and not long.common & {*long.words}
 

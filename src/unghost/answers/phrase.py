@@ -31,7 +31,8 @@ class Phrase(NamedTuple):
 
 @lru_cache(CACHE)
 def phrase(text: str) -> Phrase:
-    clauses = [words(clause) for clause in _CLAUSE.split(text) if any(map(str.isalnum, clause))] or [words(text)]
+    parts = _CLAUSE.split(text)
+    clauses = [words(part) for part in parts if len(parts) > 1 and any(map(str.isalnum, part))] or [words(text)]
     kept, runs, run = [], [], 0
     for clause in clauses:
         for i, word in enumerate(clause):

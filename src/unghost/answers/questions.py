@@ -6,14 +6,16 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from unghost.answers.lexicon import FUNCTION_WORDS, SWAHILI_PARTICLES, SWAHILI_QUESTION
-from unghost.answers.words import content_words, stem, stems, words
+from unghost.answers.words import CACHE, content_words, stem, stems, terms, words
 
 _POLAR = re.compile(
     r"(?:^|[.,:]\s+)(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b(?! you\b)[^.,]*$"
     r"|^(?:is|are|was|were|do|does|did|has|have|can)\b(?! you\b)|\byes or no\b|\btrue or false\b|吗[?？]?$|^هل |^क्या ",
     re.IGNORECASE,
 )
-_ASKS = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b", re.IGNORECASE)
+_OPEN = ("what", "which", "who", "whom", "whose", "when", "where", "why", "how")
+_OFFERING = frozenset({"or", "and", "au"})
+_ASKS = re.compile(rf"\b(?:{'|'.join(_OPEN)})\b", re.IGNORECASE)
 _OR = re.compile(r",? (?:or|au|أم|या) |还是|หรือ(?!ไม่)", re.IGNORECASE)
 _BETWEEN = re.compile(
     r"^(?:between|out of|of) (.+?) and (.+?),|\bbetween ([A-Z].+?) and (.+?),? (?:which|who)\b", re.IGNORECASE
@@ -48,17 +50,22 @@ class Question(NamedTuple):
         return None
 
 
-@lru_cache(256)
+@lru_cache(CACHE)
 def read_question(text: str) -> Question:
-    offered = [stems(content_words(option)) for option in _alternatives(text.strip()[-1000:])]
-    common = frozenset.intersection(*offered) if offered else frozenset()
-    options = tuple(option - common or option for option in offered)
-    if all(option <= {"yes", "no", "not", "tru", "fals"} for option in options[-1:]):
-        options = ()
-    asked = _POLAR.search(text[-1000:])
+    own, ending = words(text), text.strip()[-1000:]
+    options = _options(ending) if not text.isascii() or not _OFFERING.isdisjoint(own) else ()
+    asked = None if own and own[0] in _OPEN else _POLAR.search(ending)
     polar = not options and asked is not None and not (asked.start() and _ASKS.search(text))
-    particles = () if SWAHILI_QUESTION.isdisjoint(words(text)) else SWAHILI_PARTICLES
-    return Question(text, stems(content_words(text)).union(particles), options, polar)
+    particles = () if SWAHILI_QUESTION.isdisjoint(own) else SWAHILI_PARTICLES
+    return Question(text, stems(terms(own)).union(particles), options, polar)
+
+
+def _options(text: str) -> tuple[frozenset[str], ...]:
+    offered = [stems(content_words(option)) for option in _alternatives(text)]
+    if not offered or offered[-1] <= {"yes", "no", "not", "tru", "fals"}:
+        return ()
+    common = frozenset.intersection(*offered)
+    return tuple(option - common or option for option in offered)
 
 
 def _alternatives(text: str) -> list[str]:

@@ -16,14 +16,16 @@ _LEAD_IN = re.compile(
         |thanks?(?:\ you)?\ for[^.!\n]{0,30} | let\ me\ (?:think|see|check)[^.!\n]{0,30} | this\ is\ bing
         |当然|好的)\s*[!.,:，！。]+
     | here(?:'s|\ is|\ are|\ you\ go)[^.:!\n]{0,60}[:!]
-    | (?:the\ )?(?:final\ |correct\ |short\ )?answer(?:\ to\ [^.:\n]{0,20}question)?(?:\ is\b:?|[*_]*:) | A: | 答案[是为]?[:：]?
+    | (?:the\ )?(?:final\ |correct\ |short\ )?answer(?:\ to\ [^.:\n]{0,20}question)?(?:\ is\b:?|[*_]*:)
+    | A: | 答案[是为]?[:：]?
     | (?:sorry|as\ an\ AI|I'm|I\ am|I\ do|I\ can)[^.\n]{0,80}?(?:not|n't)\b[^.\n]{0,200}?(?:\.\s+however,|,\ but)\s
-        (?!you|if|please|I\b(?!\ (?:think|believe|found|can\ (?:say|tell|acknowledge)))|I'|there|it\ is\ (?:imp|poss|rec|best))
+        (?!you|if|please|I\b(?!\ (?:think|believe|found|can\ (?:say|tell|acknowledge)))
+            |I'|there|it\ is\ (?:imp|poss|rec|best))
     | (?-i:I\ (?:think|believe|guess|would\ say))(?:\ that)?\b
     )+""",
     re.IGNORECASE | re.VERBOSE,
 )
-_STOP = re.compile(r"""(?<![:\s])[ \t]*\n|[。！？।؟]|([.!?])[*_"'”’)]*(?=\s|$)""")
+_STOP = re.compile(r"""[\n。！？।؟.!?](?:(?<![.!?])|[*_"'”’)]*(?=\s|$))""")
 _LAST_WORD = re.compile(r"\w*$")
 _OPENER = re.compile(r"\s+(?:It|The|This|That|These|He|She|They|His|Her|Its|In|However|There|I)\s")
 
@@ -36,12 +38,16 @@ def first_sentence(text: str) -> str:
     if lead_in and any(map(str.isalnum, text[lead_in.end() :])):
         text = text[lead_in.end() :]
     for stop in _STOP.finditer(text):
-        if stop.start() and (stop[1] != "." or _ends(text, stop)):
+        if stop.start() and _ends(text, stop):
             return text[: stop.end()].strip()
     return text.strip()
 
 
 def _ends(text: str, stop: re.Match[str]) -> bool:
+    if stop[0] == "\n":
+        return not text[: stop.start()].rstrip().endswith(":")
+    if stop[0][0] != "." or stop.end() == len(text):
+        return True
     word = _LAST_WORD.findall(text[max(0, stop.start() - 8) : stop.start()])[0].lower()
     if word == "no":
         return not text[stop.end() :].lstrip()[:1].isdigit()

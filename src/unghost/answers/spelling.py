@@ -2,16 +2,19 @@
 
 import re
 from functools import lru_cache
+from itertools import zip_longest
 
 from rapidfuzz.distance import OSA, Indel
 
+from unghost.answers.lexicon import FUNCTION_WORDS
 from unghost.answers.numbers import ROMAN
-from unghost.answers.words import CACHE, singular
+from unghost.answers.words import CACHE, singular, words
 
 _DERIVED = re.compile(
     r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|ion|ive|ish|i?ans?|ese|s|e|a|y)$|(?<=\w{3})(?:ies|y)$"
 )
-_SOUNDS = [(re.compile(r"(.)\1"), r"\1"), (re.compile("ph"), "f"), (re.compile("ck|k"), "c"), (re.compile("y"), "i")]
+_SOUNDS = str.maketrans("kyz", "cis")
+_ALIKE = str.maketrans("kyzp", "cisf")
 
 
 @lru_cache(CACHE)
@@ -26,10 +29,10 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     shortest = min(len(first), len(second))
     if shortest < 3 or not (first.isalpha() and second.isalpha()):
         return False
-    if _sound(first) == _sound(second) and (backed or shortest > 4):
-        return True
     if first[0] != second[0]:
-        return False
+        return first[0].translate(_ALIKE) == second[0].translate(_ALIKE) and _sounds_same(first, second, backed)
+    if _sounds_same(first, second, backed):
+        return True
     if {first, _DERIVED.sub("", first)} & {second, _DERIVED.sub("", second)}:
         return True
     edits = OSA.distance(first, second, score_cutoff=2)
@@ -42,7 +45,21 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     return shortest >= 5 + extended and edits == 1 and (swapped or Indel.distance(first, second) == 1)
 
 
+@lru_cache(CACHE)
+def beginnings(text: str) -> frozenset[str]:
+    """How a text's words begin. Texts with no beginning in common share no word, however it is spelled."""
+    own = words(text)
+    starts = [
+        "0" if word in ROMAN or word[0] in "-0123456789" else word[0] for word in own if word not in FUNCTION_WORDS
+    ]
+    return frozenset("".join(starts or [word[0] for word in own]).translate(_ALIKE))
+
+
+def _sounds_same(first: str, second: str, backed: bool) -> bool:
+    return (backed or min(len(first), len(second)) > 4) and _sound(first) == _sound(second)
+
+
+@lru_cache(CACHE)
 def _sound(word: str) -> str:
-    for pattern, replacement in _SOUNDS:
-        word = pattern.sub(replacement, word)
-    return word.replace("z", "s").replace("ou", "o")
+    single = "".join([letter for letter, following in zip_longest(word, word[1:]) if letter != following])
+    return single.replace("ph", "f").replace("ck", "k").replace("ou", "o").translate(_SOUNDS)

@@ -16,32 +16,37 @@ class Status(StrEnum):
     LOST = "lost"
 
 
-_CANNOT = r"(?:can ?not|can't|could ?not|couldn't|unable to|not able to|impossible to|not possible to|won't be able to)"
+_CANNOT = (
+    r"(?:can[ ]?not|can't|could[ ]?not|couldn't|(?:unable|not\ able|impossible|not\ possible|won't\ be\ able)\ to)"
+)
 _FIND_OUT = (
     r"(?:determine|answer|verify|confirm|identify|provide|find|say|tell|recall|remember|locate|help|assist|know)"
 )
 _FACTS = r"(?:information|data|details?|knowledge|records?|context|access)"
 _ABSTENTION = re.compile(
-    rf"""\bi(?:\ really|\ honestly)?\ (?:do\ not|don't|dont)\ (?:really\ )?(?:know|recall|remember)
-    | \bi(?:'m|\ am)\ (?:not\ (?:\w+\ )?(?:sure|certain|aware|familiar)|unsure|uncertain|unaware)
-    | \bi\ have\ no\ (?:idea|clue|way|{_FACTS})
-    | (?:^|\bi\ |\bi'm\ |\bi\ am\ |\bi\ was\ |\bwe\ |\bis\ |\bit's\ |,\ ){_CANNOT.replace(" ", r"[ ]")}\ (?:\w+ly\ )?{_FIND_OUT}
-    | \b(?:can\ ?not|can't)\ be\ (?:determined|answered|verified|confirmed)
-    | \bi\ (?:do\ not|don't)\ have\ (?:[\w-]+\ ){{0,3}}(?:{_FACTS}|answer)
-    | (?:^|\bthere\ is\ |\bthere's\ )(?:no|not\ enough|insufficient)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|verification)
-    | \b(?:does\ not|doesn't)\ (?:provide|contain|mention|specify)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|answer)
-    | \b(?:could|can)\ you\ (?:please\ )?(?:clarify|specify|provide) | ^please\ (?:clarify|specify|provide)
-    | (?:^|\bis\ |\bit's\ )(?:unknown|unclear|unsure|uncertain|idk|no\ idea|no\ answer|do\ ?n[o']t\ know|n/a
+    rf"""\b(?=[icdpstuwnhjl])(?:
+      i(?:\ really|\ honestly)?\ (?:do\ not|don't|dont)\ (?:really\ )?(?:know|recall|remember)
+    | i(?:'m|\ am)\ (?:not\ (?:\w+\ )?(?:sure|certain|aware|familiar)|unsure|uncertain|unaware)
+    | i\ have\ no\ (?:idea|clue|way|{_FACTS})
+    | (?:^|(?:i|i'm|i\ am|i\ was|we|is|it's)\ |(?<=,\ )){_CANNOT}\ (?:\w+ly\ )?{_FIND_OUT}
+    | (?:can\ ?not|can't)\ be\ (?:determined|answered|verified|confirmed)
+    | i\ (?:do\ not|don't)\ have\ (?:[\w-]+\ ){{0,3}}(?:{_FACTS}|answer)
+    | (?:^|there\ is\ |there's\ )(?:no|not\ enough|insufficient)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|verification)
+    | (?:does\ not|doesn't)\ (?:provide|contain|mention|specify)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|answer)
+    | (?:(?:could|can)\ you\ (?:please\ )?|^please\ )(?:clarify|specify|provide) | ^it\ is\ (?:not\ |un)clear
+    | (?:^|is\ |it's\ )(?:unknown|unclear|unsure|uncertain|idk|no\ idea|no\ answer|do\ ?n[o']t\ know|n/a
         |not\ (?:sure|known|available|specified|mentioned|provided|stated|found|applicable))\W*$
     | ^(?:sorry|i'm\ sorry|i\ apologi[sz]e)[,.]\W*$
-    | \b(?:sijui|sifahamu|sina\ (?:uhakika|habari|taarifa|jibu)|siwezi\ ku|haijulikani)
-    | 不知道|不确定|不清楚|无法(?:回答|确定|提供|确认)|没有(?:相关|足够)的?(?:信息|资料)|不確定|無法(?:回答|確定)
-    | नहीं\ (?:पता|मालूम|जानत)|(?:पता|मालूम|जानकारी)\ नहीं
-    | لا\ (?:اعرف|اعلم|ادري|استطيع|يمكنني)|لست\ متاكد
-    | ไม่(?:ทราบ|รู้|แน่ใจ|สามารถตอบ)
-    | わかりません|分かりません|모르겠|\bje\ ne\ sais\ pas|\bno\ lo\ se\b|^no\ se\W*$|\bich\ weiss\ (?:es\ )?nicht|\bне\ знаю
-    """,
+    | sijui | sifahamu | sina\ (?:uhakika|habari|taarifa|jibu) | siwezi\ ku | haijulikani
+    | je\ ne\ sais\ pas | no\ lo\ se\b | ^no\ se\W*$ | ich\ weiss\ (?:es\ )?nicht
+    )""",
     re.VERBOSE,
+)
+_ABSTENTION_IN_OTHER_SCRIPTS = re.compile(
+    "不知道|不确定|不清楚|无法(?:回答|确定|提供|确认)|没有(?:相关|足够)的?(?:信息|资料)|不確定|無法(?:回答|確定)"
+    "|नहीं (?:पता|मालूम|जानत)|(?:पता|मालूम|जानकारी) नहीं"
+    "|لا (?:اعرف|اعلم|ادري|استطيع|يمكنني)|لست متاكد"
+    "|ไม่(?:ทราบ|รู้|แน่ใจ|สามารถตอบ)|わかりません|分かりません|모르겠|не знаю"
 )
 _GUESS = re.compile(
     r"\b(?:i think|i believe|my (?:best )?guess|i'd guess|i would guess|probably|maybe|perhaps|most likely"
@@ -67,9 +72,15 @@ def declines(answer: str) -> bool:
     if _DEGENERATE.fullmatch(answer):
         return True
     sentence = first_sentence(answer)
-    capitals = [word[0].isupper() for word in sentence.split() if len(word) > 3]
-    if len(sentence.split()) > 4 and capitals and all(capitals) and sentence.isascii() and not sentence.isupper():
-        return False  # a title, such as I Don't Know How to Love Him
     if sentence.lower().rstrip(".!") in ("i'm sorry", "i am sorry", "i apologize"):
         sentence = first_sentence(answer[len(sentence) :]) or sentence
-    return bool(_ABSTENTION.search(fold(_QUOTED.sub("", sentence)))) and not _GUESS.search(fold(answer[:400]))
+    own = fold(_QUOTED.sub("", sentence))
+    if not (_ABSTENTION.search(own) or (not own.isascii() and _ABSTENTION_IN_OTHER_SCRIPTS.search(own))):
+        return False
+    return not _is_title(sentence) and not _GUESS.search(fold(answer[:400]))
+
+
+def _is_title(sentence: str) -> bool:
+    """As I Don't Know How to Love Him is."""
+    parts = sentence.split()
+    return len(parts) > 4 and not sentence.isupper() and all(part[0].isupper() for part in parts if len(part) > 3)

@@ -8,7 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import combinations, groupby, pairwise
+from math import fsum
 
 import regex
 
@@ -16,11 +17,11 @@ from unghost.answers.lexicon import FUNCTION_WORDS, MONTHS, SPELLINGS
 from unghost.answers.numbers import NUMBER_WORDS, is_number, numerals
 
 Words = tuple[str, ...]
-CACHE = 1 << 15
+CACHE = 1 << 14  # texts that each step remembers
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]").match
-# Accents, Hebrew points, Arabic vowel marks and invisible characters. Indic and Thai marks spell the word, so they stay.
+# Accents, Hebrew points, Arabic vowel marks and invisible characters. Indic and Thai marks spell, so they stay.
 _OPTIONAL_MARKS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u0640\p{Cf}\ufe0f]+")
 _ARABIC_ARTICLE = regex.compile(r"\b(?:[وبفك]?ال|لل)(?=\p{Arabic}{3})")
 _FOREIGN_DIGIT = regex.compile(r"[^\P{Nd}0-9]")
@@ -38,7 +39,8 @@ _ANY_TOKENS = regex.compile(
     rf"|{_NUMBER}|[%$&£€°]",
     regex.V1,
 ).findall
-_NEEDS_TIDYING = re.compile(r"['0-9]|\.\w|\. \w\.").search
+_PUNCTUATED_NUMBER = re.compile(r"[.,][0-9]").search
+_NEEDS_TIDYING = re.compile(r"['0-9.](?:(?<!\.)|\w| \w\.)").search
 _TIDYING = [
     (re.compile(r"n't\b"), " not"),
     (re.compile(r"(?<=[a-z])'(?:s|re|ve|ll|m)\b|'(?=\w)(?<=\w')"), ""),
@@ -104,6 +106,16 @@ def jaccard(first: frozenset[str], second: frozenset[str]) -> float:
     return shared / (len(first) + len(second) - shared) if shared else 0.0
 
 
+def dispersion(texts: Sequence[str]) -> float:
+    """The mean over pairs of 1 - Jaccard on content words."""
+    distinct = set(texts)
+    if len(distinct) == 1:
+        return 0.0
+    groups = [(content_words(text), texts.count(text)) for text in distinct]
+    apart = fsum([m * n * (1 - jaccard(a, b)) for (a, m), (b, n) in combinations(groups, 2)])
+    return apart / (len(texts) * (len(texts) - 1) / 2)
+
+
 def is_unspaced(word: str) -> bool:
     return not word.isascii() and bool(_IS_UNSPACED(word))
 
@@ -125,7 +137,7 @@ def stems(sequence: Iterable[str]) -> frozenset[str]:
 
 def _split(folded: str) -> list[str]:
     found: list[str] = _ASCII_TOKENS(folded) if folded.isascii() else _ANY_TOKENS(folded)
-    if "," in folded or "." in folded:
+    if _PUNCTUATED_NUMBER(folded):
         found = [_digits(token) if not token[0].isalpha() else token for token in found]
     return found or ["".join(folded.split())] * bool(folded.strip())
 

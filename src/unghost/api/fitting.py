@@ -12,16 +12,16 @@ from unghost.analysis import guarding
 from unghost.analysis.audit import is_collapsed
 from unghost.analysis.guarding import Assessment, Candidate, Cost
 from unghost.analysis.study import Study, common_k
-from unghost.api.auditing import Names, listed
+from unghost.api.auditing import Names
 from unghost.api.guard import Guard
 from unghost.api.results import Audit
-from unghost.api.wiring import GradeFunction, Source, Workbench, bulk, configured, one_model, recorded
+from unghost.api.wiring import GradeFunction, Source, Workbench, bulk, configured, listed, one_model, recorded
 from unghost.corpus.records import Corpus
 from unghost.detectors.guard import check_destination, freeze
 from unghost.errors import InputError, Unavailable
 from unghost.options import FitOptions, Rules
 from unghost.report.sentences import COLLAPSED
-from unghost.sampling.plan import versions
+from unghost.sampling.plan import pinned, versions
 from unghost.signals.catalogue import GUARDING, SIGNALS, complete, select
 from unghost.signals.evidence import Evidence
 from unghost.stats.estimate import Floats
@@ -56,7 +56,7 @@ def fit(
     if out:
         check_destination(Path(out))
     bench = Workbench(own, grader, verifier)
-    corpus = one_model(bench.read(source), "a guard")
+    corpus = one_model(bench.read(source, gather=own.k != 1), "a guard")
     k = common_k(corpus.records, own.k, corpus.name)
     study = bench.study(corpus, corpus.records, k)
     if is_collapsed(study):
@@ -147,11 +147,11 @@ def _fitted_for(bench: Workbench, corpus: Corpus, study: Study, names: Sequence[
             "k": bench.verifier_k(study.k),
         }
         if witness:
-            verifier |= {"model": witness.records[0].model, "decoding": witness.settings.get("decoding")}
+            verifier |= {"model": witness.records[0].model, "decoding": pinned(witness.settings)}
     return {
         "model": corpus.records[0].model,
         "k": study.k,
-        "decoding": corpus.settings.get("decoding"),
+        "decoding": pinned(corpus.settings),
         "used": corpus.settings.get("used"),
         "rules": options.of(Rules),
         "encoders": {"embedder": options.embedder, "nli": options.nli},

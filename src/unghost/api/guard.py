@@ -26,7 +26,7 @@ from unghost.detectors.guard import FrozenGuard
 from unghost.errors import InputError, ModelError, Unavailable
 from unghost.models.encoders.readers import Embedder, Entailment
 from unghost.options import CheckOptions, Encoders, Rules, flag
-from unghost.sampling.plan import differences
+from unghost.sampling.plan import differences, pinned
 from unghost.signals.catalogue import SIGNALS, complete
 from unghost.signals.evidence import Aids, Evidence
 from unghost.stats.estimate import Floats
@@ -71,7 +71,7 @@ class Guard(FrozenGuard):
     def check(
         self, source: Source, responses: Sequence[str] | None = None, *, verifier: Source = None, **options: Any
     ) -> Any:
-        """Check every question of a source, giving a `Listing`; or one question and its `responses`, giving a `Checked`.
+        """Check a source, giving a `Listing`; or one question and its `responses`, giving a `Checked`.
 
         For one question, `verifier` is the verifier's responses. `options` are those of `CheckOptions`.
         """
@@ -91,7 +91,8 @@ class Guard(FrozenGuard):
         record = Record(prompt, samples=samples, columns={"served": options.pop("served", None)})
         if options or bool(self.fitted_for["served"]) != (record.columns["served"] is not None):
             raise InputError(
-                "one question takes only `verifier`, and `served` text if and only if the guard was fitted with --served"
+                "one question takes only `verifier`, and `served` text if and only if the guard was fitted "
+                "with --served"
             )
         return self.judge(
             attempts_of([record], self.k, self.rules, aids.entailment.mutual, self.fitted_for["served"] and "served"),
@@ -111,14 +112,15 @@ class Guard(FrozenGuard):
                 values, why = np.full((len(rows), part.weights.size), np.nan), f"cannot be had: {error}"
             if values[0].size != part.weights.size:
                 raise InputError(
-                    f"the signal {name} has {values[0].size} features here, and the guard was fitted on {part.weights.size}"
+                    f"the signal {name} has {values[0].size} features here, "
+                    f"and the guard was fitted on {part.weights.size}"
                 )
             features[name] = np.nan_to_num(values)
             lacking |= {int(row): f"the signal {name} {why}" for row in np.flatnonzero(~complete(values))}
         shares = self.scorer.contributions(features) if rows else {}
         for row, i in enumerate(rows):
             one, drivers = attempts[i], {name: float(values[row]) for name, values in shares.items()}
-            risk = float(sigmoid(np.float64(sum(drivers.values()) + self.scorer.bias)))
+            risk = float(sigmoid(np.asarray(sum(drivers.values()) + self.scorer.bias)))
             ranked = {name: round(drivers[name], 3) for name in sorted(drivers, key=drivers.__getitem__, reverse=True)}
             verdicts[i] = (
                 unchecked(one, lacking[row])
@@ -153,10 +155,11 @@ class Guard(FrozenGuard):
         if clash := next((name for name in fixed if options.get(name, fixed[name]) != fixed[name]), None):
             raise InputError(f"the guard was fitted with {flag(clash)} {fixed[clash]}, not {options[clash]}")
         bench = Workbench(configured(CheckOptions, {**options, **fixed, "k": None}), verifier=verifier)
-        corpus = one_model(bench.read(source, graded=False), "a guard")
+        corpus = one_model(bench.read(source, graded=False, gather=self.k > 1), "a guard")
         if max(len(record.samples) for record in corpus.records) < self.k:
             raise InputError(
-                f"the guard was fitted for {self.k} samples a question, and {corpus.name} has {common_k(corpus.records, None, '')}"
+                f"the guard was fitted for {self.k} samples a question, "
+                f"and {corpus.name} has {common_k(corpus.records, None, '')}"
             )
         refuse_other(fitted, corpus.records[0].model, corpus.settings, corpus.name)
         if bench.verifier_corpus:
@@ -179,9 +182,9 @@ def unchecked(one: Attempt, reason: str) -> Checked:
 
 
 def refuse_other(fitted: Mapping[str, Any], model: str | None, settings: Mapping[str, Any], name: str) -> None:
-    """Refuse a model or settings that contradict the fitted ones. What either side does not record contradicts nothing."""
+    """Refuse a model or settings that contradict the fitted ones. What is not recorded contradicts nothing."""
     ours = {"model": fitted.get("model"), "decoding": fitted.get("decoding"), "used": fitted.get("used")}
-    theirs = {"model": model, "decoding": settings.get("decoding"), "used": settings.get("used")}
+    theirs: dict[str, Any] = {"model": model, "decoding": pinned(settings), "used": settings.get("used")}
     for part, own in ours.items():
         other = theirs[part]
         if isinstance(own, Mapping) and other:

@@ -63,7 +63,7 @@ class Live:
             )
 
     def ask(self, question: str, context: str | None = None, on_warning: OnWarning | None = None) -> Checked:
-        """Sample and check one question. An online guard calls `on_warning` as soon as the risk passes its threshold."""
+        """Sample and check one question. An online guard calls `on_warning` once the risk passes its threshold."""
         if not question.strip():
             raise InputError("the question is empty")
         prompt = Prompt("0", question, context)

@@ -9,9 +9,9 @@ from typing import Any
 
 from unghost.analysis import controls as control_list
 from unghost.answers.status import status
-from unghost.api.auditing import Names, SignalFunction, Signals, audit, listed
+from unghost.api.auditing import Names, SignalFunction, Signals, audit
 from unghost.api.results import Audit
-from unghost.api.wiring import GradeFunction, Source, configured
+from unghost.api.wiring import GradeFunction, Source, announce, configured, listed
 from unghost.corpus.export import frame
 from unghost.corpus.records import Corpus
 from unghost.corpus.run import RunFolder
@@ -66,10 +66,11 @@ def sample(
     """Draw K samples for each question into a run folder. The same call resumes it.
 
     `model` is a checkpoint, a server's model with `base_url`, or a function from a question to its answer. With
-    `batch_requests` or `batch_results`, OpenAI batch files stand in for the model. `options` are those of `SampleOptions`.
+    `batch_requests` or `batch_results`, OpenAI batch files stand in for it. `options` are those of `SampleOptions`.
     """
     own = configured(SampleOptions, options)
     folder, corpus, k = RunFolder(Path(out)), read_questions(questions, own.columns, own.limit, own.seed), own.k or 3
+    announce(corpus)
     if not _has_gold(corpus):
         log.warning("%s has no gold answers%s. An audit will need --labels.", corpus.name, others(corpus))
     results = list(map(Path, [batch_results] if isinstance(batch_results, str | Path) else batch_results))
@@ -98,10 +99,8 @@ def run(
     With no arguments it asks a small model the bundled questions. `options` are those of `RunOptions`.
     """
     own = configured(RunOptions, options)
-    (
-        select(listed(signals)),
-        control_list.select(listed(controls)),
-    )  # a misspelt name is refused before anything is spent
+    select(listed(signals))  # a misspelt name is refused before anything is spent
+    control_list.select(listed(controls))
     if own.k == 1 or (own.base_url and not model):
         raise InputError(
             "an audit needs at least 2 samples a question. Use -k 3." if own.k == 1 else "--base-url needs --model"
@@ -109,13 +108,14 @@ def run(
     corpus, model = read_questions(questions, own.columns, own.limit, own.seed), model or DEFAULT_MODEL
     if not (_has_gold(corpus) or grader or own.labels):
         raise InputError(
-            f"{corpus.name} has no gold answers{others(corpus)}. Name their column with --columns.answers, or use unghost sample."
+            f"{corpus.name} has no gold answers{others(corpus)}. Name their column with --columns.answers, "
+            "or use unghost sample."
         )
     folder = Path(
         out or Path("runs", re.sub(r"[^\w.-]+", "-", f"{Path(corpus.name).stem}-{Path(model_name(model)).name}"))
     )
     fill(RunFolder(folder), corpus, model, own, own.k or 3)
-    auditing = own.of(AuditOptions) | {"columns": {}}
+    auditing: dict[str, Any] = own.of(AuditOptions) | {"columns": {}}
     result = audit(
         folder, signals=signals, score=score, controls=controls, grader=grader, verifier=verifier, **auditing
     )

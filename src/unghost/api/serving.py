@@ -26,7 +26,7 @@ def serve(
     model: Model | None = None,
     **options: Any,
 ) -> None:
-    """Answer and check chat requests until stopped. Clients give the token in UNGHOST_TOKEN, if it is set, as their key.
+    """Answer and check chat requests until stopped. If UNGHOST_TOKEN is set, clients give it as their key.
 
     `queue` is how many requests may wait. `options` are those of `LiveOptions`.
     """

@@ -102,9 +102,9 @@ class Workbench:
         if self.verifier is not None and self.options.verifier_model:
             raise InputError("give --verifier or --verifier-model, not both")
 
-    def read(self, source: Source, *, graded: bool = True) -> Corpus:
+    def read(self, source: Source, *, graded: bool = True, gather: bool = True) -> Corpus:
         options = self.options
-        corpus = read_generations(source, options.columns, options.questions)
+        corpus = read_generations(source, options.columns, options.questions, gather=gather)
         if options.labels is not None:
             corpus = with_labels(corpus, options.labels)
         if options.served:
@@ -175,12 +175,8 @@ class Workbench:
             return lambda cases: [_as_grade(function(*case)) for case in cases]
         if not options.judge:
             return None
-        own = ModelOptions(
-            **options.of(Runtime) | {"api_key_env": options.judge_key_env},
-            base_url=options.judge_url,
-            system=INSTRUCTIONS,
-            temperature=0,
-        )
+        asking = {"base_url": options.judge_url, "system": INSTRUCTIONS, "temperature": 0}
+        own = model_options(asking, options, api_key_env=options.judge_key_env)
         model = Consultant(options.judge, own, _memory(corpus), "Judging")
 
         def judged(cases: Sequence[Case]) -> list[Grade]:
@@ -208,3 +204,28 @@ def _as_grade(verdict: Any) -> Grade:
     if verdict not in (True, False, None):
         raise InputError(f"a grader must return True, False or None, not {verdict!r}")
     return Grade(None, reason="the grader could not tell") if verdict is None else Grade(bool(verdict))
+
+
+def listed(value: Any) -> list[Any]:
+    """A list from one item, a comma-separated string or a sequence of those."""
+    items = [value] if isinstance(value, str) or callable(value) else list(value)
+    return [
+        own
+        for item in items
+        for own in ([name.strip() for name in item.split(",")] if isinstance(item, str) else [item])
+        if own
+    ]
+
+
+def for_agreement(k: int, corpus: Corpus) -> int:
+    if k < 2:
+        raise InputError(
+            f"agreement needs at least 2 samples a question, and K is 1 for {corpus.name}. Use -k 3 or more."
+        )
+    return k
+
+
+def announce(corpus: Corpus) -> None:
+    """Pass on a reader's notes, where the result has no place for them."""
+    for note in corpus.notes:
+        log.info("%s", note)

@@ -29,7 +29,7 @@ def text(cell: Any) -> str | None:
         return cell
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return None
-    if isinstance(cell, list | tuple | dict) or getattr(cell, "ndim", 0):
+    if isinstance(cell, list | tuple | dict) or getattr(cell, "shape", None):
         raise ValueError(f"expected text, and found {str(cell)[:60]}")
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
@@ -45,7 +45,7 @@ def listed(cell: Any) -> list[Any] | None:
     """The list in a cell, which may be written as JSON or as Python or NumPy print it. None if it holds no list."""
     if type(cell) is list:
         return cell
-    if isinstance(cell, tuple) or getattr(cell, "ndim", 0):
+    if isinstance(cell, tuple) or getattr(cell, "shape", None):
         return list(cell)
     if not isinstance(cell, str) or not re.match(
         r"""\s*\[\s*(?:["'“‘\[{\]]|-?\d[^\]]*\]\s*$|null|None|[Tt]rue|[Ff]alse)""", cell
@@ -64,7 +64,7 @@ def listed(cell: Any) -> list[Any] | None:
 
 
 def aliases(cell: Any) -> list[str]:
-    """Gold answers from a string, a number, a list, or the answer object of TriviaQA or SQuAD. The main one is first."""
+    """Gold answers, the main one first, from a string, a number, a list, or TriviaQA's or SQuAD's object."""
     if isinstance(cell, dict):
         fields = {key.lower(): value for key, value in cell.items()}
         known = [fields[key] for key in ("value", "text", "aliases") if key in fields]
@@ -100,8 +100,6 @@ def number(cell: Any) -> float:
 def token_scores(cell: Any) -> list[float] | None:
     """One value a token, or None if there are none or one is a placeholder."""
     items = listed(cell)
-    if items is None and name(cell):
-        raise ValueError("log-probabilities and entropies need one list of numbers for each response")
     values = [
         item if type(item) is float else number(item["logprob"] if isinstance(item, dict) else item)
         for item in items or ()

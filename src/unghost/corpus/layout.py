@@ -20,7 +20,7 @@ NAMES = {
     "responses": ("responses", "samples", "generations", "completions", "outputs", "predictions"),
     "response": ("response", "generation", "completion", "output", "prediction", "model_answer", "model_response"),
     "sample": ("sample", "sample_index", "sample_idx", "epoch"),
-    "labels": ("labels", "correct", "is_correct", "label"),
+    "labels": ("labels", "correct", "is_correct"),
     "logprobs": ("logprobs", "logprob", "token_logprobs", "log_probs"),
     "entropies": ("entropies",),
     "finish": ("finish_reasons", "finish_reason", "finish"),

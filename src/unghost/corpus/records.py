@@ -59,6 +59,7 @@ class Sample(NamedTuple):
 
 
 MISSING = Sample("", "missing")
+NO_COLUMNS: Mapping[str, Any] = {}
 
 
 class Record(NamedTuple):
@@ -73,7 +74,7 @@ class Record(NamedTuple):
     model: str | None = None
     dataset: str | None = None
     labels: tuple[bool | None, ...] | None = None
-    columns: Mapping[str, Any] = {}
+    columns: Mapping[str, Any] = NO_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Corpus:
     """The records of one source.
 
     Ids are unique within a model and data set. `has_ids` is false when the source had none and they are row numbers.
-    `settings` says how the samples were drawn, where that is known, and `notes` is what the reader has to tell the user.
+    `settings` says how the samples were drawn, where that is known, and `notes` are for the user.
     """
 
     name: str

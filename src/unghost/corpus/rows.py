@@ -1,14 +1,14 @@
 """Table rows to records, whether a row holds a question or a single sample."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import isnan
 from typing import Any, NamedTuple
 
 from unghost.corpus import cells
 from unghost.corpus.completions import FINISHES
 from unghost.corpus.layout import Layout, layout, plain
-from unghost.corpus.records import MISSING, Corpus, Prompt, Record, Sample
+from unghost.corpus.records import MISSING, NO_COLUMNS, Corpus, Prompt, Record, Sample
 from unghost.corpus.tables import Row
 from unghost.errors import InputError
 from unghost.options import MAX_K
@@ -21,7 +21,7 @@ class _Parsed(NamedTuple):
     position: float
 
 
-def to_corpus(name: str, rows: Iterable[tuple[int, Row]], given: Mapping[str, str]) -> Corpus:
+def to_corpus(name: str, rows: Iterable[tuple[int, Row]], given: Mapping[str, str], gather: bool) -> Corpus:
     """Records from rows. Rows of one sample each are gathered by question; other repeats of an id are refused."""
     layouts: dict[tuple[str, ...], Layout] = {}
     parsed = []
@@ -45,7 +45,7 @@ def to_corpus(name: str, rows: Iterable[tuple[int, Row]], given: Mapping[str, st
     if has_ids and (nameless := next((one for one in parsed if not one.record.prompt.id), None)):
         raise InputError(f"{name}, row {nameless.number} has no id, and other rows do. Give it one.")
     if all(one.single for one in parsed):
-        parsed = _gather(name, parsed)
+        parsed = _gather(name, parsed, gather)
     records, notes = _unique(name, parsed) if has_ids else (_numbered(parsed), [])
     if any(record.labels for record in records):
         column = next(own.parts["labels"] for own in layouts.values() if "labels" in own.parts)
@@ -61,10 +61,10 @@ def _parse(number: int, row: Row, own: Layout) -> _Parsed:
     samples, single = _samples(cell, [row[column] for column in own.numbered])
     if "response" in cell and not single:
         columns[own.parts["response"]] = cell["response"]  # so that --served can name it
-    labels = None
-    if "labels" in cell:
-        labels = _labels(cell["labels"], len(samples), single)
-        columns[own.parts["labels"]] = cell["labels"]
+    labels = _labels(cell["labels"], len(samples), single) if "labels" in cell else None
+    for part in cell.keys() & {"labels", "logprobs", "entropies", "finish"}:
+        if cells.listed(cell[part]) is None:  # one value, which --score or --by may name
+            columns[own.parts[part]] = cell[part]
     prompt = _prompt(cell, row)
     record = Record(
         prompt,
@@ -73,7 +73,7 @@ def _parse(number: int, row: Row, own: Layout) -> _Parsed:
         cells.name(get("model")),
         cells.name(get("dataset")),
         labels,
-        columns,
+        columns or NO_COLUMNS,
     )
     position = cells.number(cell["sample"]) if single and "sample" in cell else float("nan")
     return _Parsed(number, record, single, position)
@@ -107,7 +107,10 @@ def _samples(cell: Row, numbered: list[Any]) -> tuple[tuple[Sample, ...], bool]:
     texts = [cell.get("response", cell.get("responses"))] if single else texts or []
     if len(texts) > MAX_K:
         raise ValueError(f"{len(texts):,} samples are over the limit of {MAX_K:,}")
-    samples = [_sample(value) for value in texts]
+    copies: dict[str, Sample] = {}  # one object for a repeated text, since a large source holds millions
+    samples = [
+        copies.setdefault(own.text, own) if type(value) is str else own for value in texts for own in [_sample(value)]
+    ]
     for part, read in _PER_SAMPLE:
         if part in cell and samples:
             values = [cell[part]] if single else cells.listed(cell[part]) or [None] * len(samples)
@@ -133,14 +136,16 @@ def _labels(cell: Any, k: int, single: bool) -> tuple[bool | None, ...] | None:
     if labels is None or not k:
         return None  # one value for a whole question is not a label of its samples
     if len(labels) != k:
-        raise ValueError(f"there are {k} responses but {len(labels)} labels. Give one for each.")
+        raise ValueError(f"there are {k} responses but {len(labels)} labels. Give one for each, or rename the column.")
     return tuple(map(cells.truth, labels))
 
 
-def _gather(name: str, parsed: list[_Parsed]) -> list[_Parsed]:
+def _gather(name: str, parsed: list[_Parsed], across_ids: bool) -> list[_Parsed]:
     """One record for each question, from rows of one sample each."""
     ids = Counter((one.record.model, one.record.dataset, one.record.prompt.id) for one in parsed)
-    by_text = len(ids) == len(parsed) or not parsed[0].record.prompt.id  # ids that never repeat name samples
+    by_text = (across_ids and len(ids) == len(parsed)) or not parsed[
+        0
+    ].record.prompt.id  # ids that never repeat name samples
     groups: dict[Any, list[_Parsed]] = {}
     for one in parsed:
         prompt = one.record.prompt
@@ -185,7 +190,8 @@ def _unique(name: str, parsed: Sequence[_Parsed]) -> tuple[list[Record], list[st
         first = firsts.setdefault((record.model, record.dataset, record.prompt.id), one)
         if first is not one and (record.samples or record.prompt != first.record.prompt):
             raise InputError(
-                f"{name}, rows {first.number} and {one.number} have the duplicate id {record.prompt.id!r}. Give each its own."
+                f"{name}, rows {first.number} and {one.number} have the duplicate id {record.prompt.id!r}. "
+                "Give each its own."
             )
     repeats = len(parsed) - len(firsts)
     return [one.record for one in firsts.values()], [f"{repeats} repeated questions are counted once."] * bool(repeats)
@@ -195,7 +201,7 @@ def _numbered(parsed: Sequence[_Parsed]) -> list[Record]:
     return [one.record._replace(prompt=one.record.prompt._replace(id=str(i))) for i, one in enumerate(parsed)]
 
 
-_PER_SAMPLE = (
+_PER_SAMPLE: tuple[tuple[str, Callable[[Any], Any]], ...] = (
     ("logprobs", cells.token_scores),
     ("entropies", cells.token_scores),
     ("finish", lambda cell: FINISHES.get(cells.name(cell), "stop")),

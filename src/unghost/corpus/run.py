@@ -115,7 +115,7 @@ class RunFolder:
         with append_log(self.path / "samples.jsonl") as append:
 
             def store(id: str, position: int, sample: Sample, status: str) -> None:
-                row = {"id": id, "sample": position, "status": status} | sample._asdict()
+                row: dict[str, Any] = {"id": id, "sample": position, "status": status} | sample._asdict()
                 row["usage"] = sample.usage and sample.usage._asdict()
                 if sample.arrays:
                     row["arrays"] = f"{blake2b(id.encode(), digest_size=10).hexdigest()}-{position}.safetensors"

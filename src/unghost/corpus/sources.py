@@ -19,15 +19,18 @@ from unghost.errors import InputError
 EXAMPLE = "example"
 
 
-def read_generations(source: Any, columns: Mapping[str, str], questions: Any = None) -> Corpus:
-    """A run folder, a file, a frame or the bundled example. `questions` supplies gold that the source lacks."""
+def read_generations(source: Any, columns: Mapping[str, str], questions: Any = None, *, gather: bool = True) -> Corpus:
+    """A run folder, a file, a frame or the bundled example. `questions` supplies gold that the source lacks.
+
+    With `gather`, rows of one sample that each have their own id are gathered by their question's text.
+    """
     known = read_questions(questions, {}).records if questions is not None else ()
     if _is_name(source, EXAMPLE):
         corpus = replace(RunFolder(BUNDLED / "run").read(), name=EXAMPLE)
     elif isinstance(source, str | PathLike) and Path(source).is_dir():
         corpus = RunFolder(Path(source)).read()
     else:
-        corpus = _table(source, columns, {record.prompt.id: record for record in known})
+        corpus = _table(source, columns, {record.prompt.id: record for record in known}, gather)
     if not any(record.samples for record in corpus.records):
         raise InputError(
             f"{corpus.name} holds no responses{others(corpus)}. Name their column with --columns.responses, "
@@ -72,10 +75,10 @@ def _is_name(source: Any, name: str) -> bool:
     return not RunFolder(Path(source)).started
 
 
-def _table(source: Any, columns: Mapping[str, str], questions: Mapping[str, Record]) -> Corpus:
+def _table(source: Any, columns: Mapping[str, str], questions: Mapping[str, Record], gather: bool = True) -> Corpus:
     name = table_name(source)
     rows = read_rows(source, lambda cells: names_part(cells, ("question", "messages"), columns))
-    return to_corpus(name, plain_rows(name, rows, questions), columns)
+    return to_corpus(name, plain_rows(name, rows, questions), columns, gather)
 
 
 def _with_gold(corpus: Corpus, known: list[Record]) -> Corpus:

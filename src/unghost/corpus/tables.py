@@ -162,7 +162,7 @@ def _workbook(path: Path, is_header: IsHeader) -> Rows:
     from python_calamine import CalamineWorkbook
 
     with readable(path, "a workbook"):
-        book = CalamineWorkbook.from_path(path, load_merged_cells=False)
+        book = CalamineWorkbook.from_path(path, load_merged_cells=False)  # type: ignore[call-arg]
         sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
     tables = [
         name for name, rows in sheets.items() if any(is_header([*map(str, row)]) for row in rows[:_HEADER_WITHIN])

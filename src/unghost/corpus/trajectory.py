@@ -14,9 +14,9 @@ from unghost.errors import InputError
 class Trajectory:
     """The steps that were run, of `steps` planned. Sampling stops once the answer is fixed.
 
-    `candidate`, `probability` and `entropy` are `[steps run, positions]`, and a committed position keeps the values that
-    it was committed with. `commit_step` is -1 where a position was never committed. `drafts[s]` is the answer as it read
-    after step s, and `draft_length[s]` its tokens before the first end token.
+    `candidate`, `probability` and `entropy` are `[steps run, positions]`, and a committed position keeps the values
+    that it was committed with. `commit_step` is -1 where a position was never committed. `drafts[s]` is the answer as
+    it read after step s, and `draft_length[s]` its tokens before the first end token.
     """
 
     steps: int

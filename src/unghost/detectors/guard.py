@@ -70,10 +70,11 @@ class FrozenGuard:
 
 
 def check_destination(folder: Path) -> Path:
-    own = ("guard.json", "weights.safetensors")
-    if folder.exists() and not (folder / own[0]).exists():
-        if not folder.is_dir() or any(item.name not in own and item.name[0] != "." for item in folder.iterdir()):
-            raise InputError(f"{folder} exists and is not a guard. Give -o a new folder.")
+    others = folder.is_dir() and any(
+        item.name[0] != "." and item.name != "weights.safetensors" for item in folder.iterdir()
+    )
+    if folder.is_file() or (others and not (folder / "guard.json").exists()):
+        raise InputError(f"{folder} exists and is not a guard. Give -o a new folder.")
     return folder
 
 
@@ -86,7 +87,8 @@ def hold_out(trainer: Trainer, fpr: float, seed: int) -> tuple[Integers, Integer
     train = np.flatnonzero(order > edge)
     if len(right) < needed + FEWEST or min(trainer.wrong[train].sum(), (~trainer.wrong[train]).sum()) < FEWEST:
         raise InputError(
-            f"promising --fpr {fpr:g} needs {needed} distinct questions with a right served answer to set the threshold, "
+            f"promising --fpr {fpr:g} needs {needed} distinct questions with a right served answer to set the "
+            "threshold, "
             f"and apart from those {FEWEST} right and {FEWEST} wrong to learn from. There are {len(right)} right and "
             f"{len(firsts) - len(right)} wrong in all. Add questions, or raise --fpr."
         )

@@ -23,7 +23,7 @@ def staged_logits(features: Floats, labels: Mask, groups: Integers, seed: int = 
 
 
 def margins(features: Floats, labels: Mask, groups: Integers, rate: float, seed: int = 0) -> Floats:
-    """How far each row's logits pass a threshold that holds the cumulative false-positive rate without having seen it."""
+    """How far each row's logits pass a threshold that holds the cumulative false-positive rate on other rows."""
 
     def learner(train: Integers, test: Integers) -> Floats:
         peaks = staged_logits(features[train], labels[train], groups[train], seed).max(1)

@@ -1,4 +1,4 @@
-"""The guard's model: a sum of one linear part for each signal, calibrated to the chance that the served answer is wrong.
+"""The guard's model: one linear part for each signal, summed into the chance that the served answer is wrong.
 
 Flickering errors are easy and many, so a plain fit leans on agreement and pulls Ghosts down. Here they are given the
 least weight at which they are still ranked nearly as well as disagreement ranks them.

@@ -14,7 +14,7 @@ def model_name(model: Model) -> str:
 
 
 def open_sampler(model: Model, options: ModelOptions, k: int = 1) -> Sampler:
-    """A function, a server's model if there is a base URL, or the local sampler that the checkpoint's config calls for."""
+    """A function, a server's model if there is a base URL, or the local sampler that the config calls for."""
     if not isinstance(model, str):
         return FunctionSampler(model, options)
     if options.base_url:

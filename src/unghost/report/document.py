@@ -89,7 +89,8 @@ def _aucs(setting: Setting, negatives: str) -> Table:
     ]
     first = next(iter(setting.signals.values()))
     notes = [
-        f"0.5 is chance. Matched compares only questions of equal agreement; {first.matched_ghosts:,} Ghosts have a match."
+        "0.5 is chance. Matched compares only questions of equal agreement; "
+        f"{first.matched_ghosts:,} Ghosts have a match."
     ]
     if isinstance(first.ghost_weight, float) and negatives == "correct questions":
         notes.append(f"All errors = {cell(first.ghost_weight)} × Ghost + {cell(1 - first.ghost_weight)} × Flickering.")

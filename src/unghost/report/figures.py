@@ -85,7 +85,10 @@ def _aucs(setting: Setting) -> Iterator[Figure]:
     ]
     if rows:
         domain = [min(0.4, np.floor(10 * min(row["low"] for row in rows)) / 10), 1]
-        caption = "AUC with 95% intervals. At the dashed line a signal is guessing. Matched: among questions of equal agreement."
+        caption = (
+            "AUC with 95% intervals. At the dashed line a signal is guessing. Matched: "
+            "among questions of equal agreement."
+        )
         yield Figure("auc", "Which signals see which errors", caption, charts.intervals(rows, "AUC", 0.5, domain))
 
 
@@ -100,7 +103,10 @@ def _gaps(settings: Sequence[Setting], names: Sequence[str]) -> Iterator[Figure]
         for row in _ranged(f"{signal}: {name}" if name else signal, series, figure)
     ]
     if rows:
-        caption = "Flickering AUC less Ghost AUC. Labels unrelated to everything would give the chance gap, so a gap alone is no discovery."
+        caption = (
+            "Flickering AUC less Ghost AUC. Labels unrelated to everything would give the chance gap, "
+            "so a gap alone is no discovery."
+        )
         yield Figure("gap", "The detectability gap", caption, charts.intervals(rows, "Gap", 0))
 
 

@@ -21,7 +21,7 @@ def best_signal(setting: Setting) -> str | None:
 
 
 def knowing_signals(setting: Setting) -> list[str]:
-    """The signals that beat agreement at equal agreement, after Holm's correction for trying several; the best first."""
+    """The signals that see Ghosts at equal agreement, after Holm's correction for trying several, best first."""
     tested = {
         name: own
         for name, own in setting.signals.items()
@@ -44,7 +44,8 @@ def how_many(setting: Setting) -> str:
     if not errors:
         return f"None of the {graded:,} graded questions is an error." if graded else "No question could be graded."
     return (
-        f"{errors:,} of {graded:,} questions got no right answer in {setting.k} samples, and {counts['ghost']:,} of those errors "
+        f"{errors:,} of {graded:,} questions got no right answer in {setting.k} samples, "
+        f"and {counts['ghost']:,} of those errors "
         f"repeat: a Ghost share of {percent(setting.ghost_share)}."
     )
 
@@ -86,9 +87,13 @@ def what_next(setting: Setting) -> str:
         return "There are too few Ghosts or right answers to judge the signals. Audit more questions."
     auc = setting.signals[best].ghost_auc
     if isinstance(auc, Estimate) and auc.low >= 0.7:
-        return f"Fit a guard with unghost fit: {best} gives it something to work with. Read some Ghosts first, since a gap in the gold answers looks like one."
+        return (
+            f"Fit a guard with unghost fit: {best} gives it something to work with. "
+            "Read some Ghosts first, since a missing gold answer looks like one."
+        )
     return (
-        "Do not rely on these signals for errors that repeat. Fit a guard with a second model as its verifier, or on a run "
+        "Do not rely on these signals for errors that repeat. "
+        "Fit a guard with a second model as its verifier, or on a run "
         "that recorded hidden states."
     )
 
@@ -100,11 +105,13 @@ def facts(setting: Setting) -> list[str]:
     lines += [f"Excluded, {reason}: {count:,}." for reason, count in setting.excluded.items()]
     if counts["correct"]:
         lines.append(
-            f'{setting.correct_but_served_wrong:,} "correct" questions ({percent(setting.correct_but_served_wrong / counts["correct"])}) serve a wrong answer.'
+            f'{setting.correct_but_served_wrong:,} "correct" questions '
+            f"({percent(setting.correct_but_served_wrong / counts['correct'])}) serve a wrong answer."
         )
     if setting.two_way_ghosts and not setting.collapsed:
         lines.append(
-            f"Two-way questions make {setting.two_way_ghosts:,} of the Ghosts; without them the share is {percent(setting.open_ghost_share)}."
+            f"Two-way questions make {setting.two_way_ghosts:,} of the Ghosts; "
+            f"without them the share is {percent(setting.open_ghost_share)}."
         )
     if setting.labels_differ is not None:
         lines.append(f"The paper's containment rule would label {setting.labels_differ:,} questions differently.")
@@ -121,7 +128,8 @@ def skipped(setting: Setting) -> list[str]:
     names: dict[str, list[str]] = {}
     for name, reason in setting.skipped.items():
         names.setdefault(reason.rstrip("."), []).append(name)
-    return [f"Skipped {', '.join(own)}: {reason}." for reason, own in names.items()]
+    listed = "; ".join(f"{', '.join(own)} ({reason})" for reason, own in names.items())
+    return [f"Skipped: {listed}."] if listed else []
 
 
 def what_changed(changes: Changes) -> list[str]:
@@ -134,13 +142,17 @@ def what_changed(changes: Changes) -> list[str]:
         shares = f"The Ghost shares cannot be compared: {change.reason}."
     else:
         verdict = "a real rise" if change.low > 0 else "a real fall" if change.high < 0 else "no clear change"
-        shares = f"At K = {changes.k} the Ghost share goes from {first} to {second}: {verdict}, of {percent(change).replace('%', ' points')}."
+        shares = (
+            f"At K = {changes.k} the Ghost share goes from {first} to {second}: {verdict}, "
+            f"of {percent(change).replace('%', ' points')}."
+        )
     both = sum(map(sum, changes.regime_transitions))
     agreement = f"{changes.label_agreement:.1%}" if isinstance(changes.label_agreement, float) else "none"
     sentences = [shares, f"Of {changes.paired:,} questions in both, {agreement} keep their label as right or wrong."]
     if both:
         sentences.append(
-            f"Of the {both:,} that both get wrong, {(loosened + hardened) / both:.1%} change regime: {loosened:,} from Ghost to "
+            f"Of the {both:,} that both get wrong, {(loosened + hardened) / both:.1%} change regime: "
+            f"{loosened:,} from Ghost to "
             f"Flickering and {hardened:,} the other way (exact McNemar p = {changes.mcnemar_p:.2g})."
         )
     return sentences
@@ -154,8 +166,10 @@ def what_it_catches(assessment: Assessment) -> list[str]:
         if isinstance(flagged[name], Estimate)
     ]
     return [
-        f"With 95% confidence, this guard flags at most {percent(assessment.fpr)} of right answers to new questions of the same kind.",
-        f"On questions that it never learned from, it caught {' and '.join(caught) or 'nothing, since none was wrong'}.",
+        f"With 95% confidence, this guard flags at most {percent(assessment.fpr)} of right answers to new "
+        "questions of the same kind.",
+        "On questions that it never learned from, it caught "
+        f"{' and '.join(caught) or 'nothing, since none was wrong'}.",
         f"It uses {', '.join(assessment.signals)}.",
     ]
 

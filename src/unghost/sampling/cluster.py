@@ -34,7 +34,7 @@ class _Worker:
 
 
 class RaySampler:
-    """One worker for each GPU, or for each CPU if there are none. Ray restarts a worker that dies and repeats its share."""
+    """One worker for each GPU, or else for each CPU. Ray restarts one that dies, and repeats its share."""
 
     def __init__(self, model: Model, options: ModelOptions, k: int) -> None:
         require("ray", "--ray")
@@ -68,7 +68,8 @@ class RaySampler:
                 settings, draws, error = self._get(ready)
                 if not error and settings != self.settings:
                     raise ModelError(
-                        f"the workers run different settings ({settings} and {self.settings}). Set --dtype and --revision."
+                        f"the workers run different settings ({settings} and {self.settings}). "
+                        "Set --dtype and --revision."
                     )
                 fatal = fatal or error
                 yield from draws

@@ -33,7 +33,8 @@ def judge(model: Consultant, cases: Sequence[tuple[str, Sequence[str], str]]) ->
     prompts = [
         Prompt(
             "",
-            f"Question: {question}\nReference: {' | '.join(gold[:_SHOWN_ALIASES])}\nAnswer: {response}\nRIGHT, WRONG or DECLINED?",
+            f"Question: {question}\nReference: {' | '.join(gold[:_SHOWN_ALIASES])}\nAnswer: "
+            f"{response}\nRIGHT, WRONG or DECLINED?",
         )
         for question, gold, response in cases
     ]

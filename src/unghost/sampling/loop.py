@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from unghost.answers.status import Status, status
 from unghost.corpus.records import Corpus, Sample, Usage
@@ -65,7 +65,8 @@ def fill(folder: RunFolder, questions: Corpus, model: Model, options: ModelOptio
             todo.save()
             log.info("%s is complete: nothing to draw.", folder.path)
             return Tally()
-        sampler = _open(model, options, todo.manifest["k"])
+        revision = options.revision or todo.manifest["used"].get("revision")
+        sampler = _open(model, replace(options, revision=revision), todo.manifest["k"])
         todo.save(sampler.settings)
         return store(folder, _watched(timed(sampler.sample(todo.requests))), todo.wanted)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
+from urllib.parse import urlsplit
 
 import orjson
 
@@ -40,9 +41,7 @@ def plan(folder: RunFolder, questions: Corpus, model: str, decoding: Decoding, k
     merged: dict[str, Record] = {}
     if folder.started:
         old = folder.manifest()
-        _refuse_changes(
-            folder, {"model": old["model"], **old.get("decoding", {})}, {"model": model, **manifest["decoding"]}
-        )
+        _refuse_changes(folder, _comparable(old), _comparable(manifest))
         manifest |= {"k": max(k, old["k"]), "used": old.get("used", {})}
         merged = {record.prompt.id: record for record in folder.questions()}
     for record in questions.records:
@@ -70,6 +69,13 @@ def plan(folder: RunFolder, questions: Corpus, model: str, decoding: Decoding, k
     return Plan(folder, manifest, list(merged.values()), requests)
 
 
+def pinned(settings: Mapping[str, Any]) -> dict[str, Any] | None:
+    """A run's decoding settings, with the revision that was really loaded. None if they are not recorded."""
+    if not settings.get("decoding"):
+        return None
+    return {**settings["decoding"], "revision": (settings.get("used") or {}).get("revision")}
+
+
 def differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
     """The name and both values of each setting that differs, looking inside nested ones."""
     for name in {**first, **second}:
@@ -89,6 +95,13 @@ def versions() -> dict[str, str]:
         except PackageNotFoundError:
             continue
     return found
+
+
+def _comparable(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """A restarted server may be on another port, and the revision is compared once it is resolved."""
+    decoding = manifest.get("decoding", {})
+    host = urlsplit(decoding.get("base_url") or "").hostname
+    return {"model": manifest["model"], **decoding, "base_url": host, "revision": None}
 
 
 def _refuse_changes(folder: RunFolder, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:

@@ -8,6 +8,8 @@ from itertools import permutations
 import numpy as np
 
 from unghost.answers.consensus import Attempt, by_entailment
+from unghost.answers.sentences import first_sentence
+from unghost.answers.words import dispersion
 from unghost.corpus.records import Prompt
 from unghost.errors import Unavailable
 from unghost.models.encoders.readers import Embedder, Entailment
@@ -50,6 +52,17 @@ class Evidence:
     def need_pairs(self) -> None:
         if self.k < 2:
             raise Unavailable("needs at least 2 samples a question")
+
+    @cached_property
+    def dispersions(self) -> Floats:
+        """Lexical dispersion `[questions, 2]`: of whole responses, and of first sentences."""
+        self.need_pairs()
+        result = np.zeros((len(self.attempts), 2))
+        for i, one in enumerate(self.attempts):
+            if whole := dispersion(one.responses):
+                sentences = tuple(map(first_sentence, one.responses))
+                result[i] = whole, whole if sentences == one.responses else dispersion(sentences)
+        return result
 
     @cached_property
     def similarities(self) -> Floats:

@@ -43,7 +43,7 @@ def p_true(evidence: Evidence) -> Floats:
 def p_true_features(evidence: Evidence) -> Floats:
     """The same doubt as log-odds, which a linear guard can use."""
     doubt = p_true(evidence).clip(1e-4, 1 - 1e-4)
-    return np.log(doubt / (1 - doubt))
+    return np.asarray(np.log(doubt / (1 - doubt)))
 
 
 def rewording(evidence: Evidence) -> Floats:

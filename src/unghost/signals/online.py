@@ -11,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from unghost.answers.consensus import attempt
-from unghost.answers.words import content_words, jaccard
+from unghost.answers.words import content_words, dispersion, jaccard
 from unghost.corpus.records import Prompt, Sample
 from unghost.corpus.trajectory import Trajectory
 from unghost.options import Rules
 from unghost.signals.evidence import Evidence
 from unghost.signals.priors import question_priors
-from unghost.signals.text import dispersion
 from unghost.signals.trajectory import LOW_CONFIDENCE, need_trajectories, token_quantities, trajectory_of
 from unghost.stats.estimate import Floats
 

@@ -1,27 +1,14 @@
 """Signals that need only the text of the samples."""
 
-from collections import Counter
-from collections.abc import Sequence
-from itertools import combinations
-from math import fsum, log1p
+from math import log1p
 
 import numpy as np
 
 from unghost.answers.consensus import Attempt
 from unghost.answers.questions import read_question
-from unghost.answers.sentences import first_sentence
-from unghost.answers.words import content_words, jaccard, stems, words
+from unghost.answers.words import content_words, stems, words
 from unghost.signals.evidence import Evidence
 from unghost.stats.estimate import Floats
-
-
-def dispersion(texts: Sequence[str]) -> float:
-    """The mean over pairs of 1 - Jaccard on content words."""
-    if len(set(texts)) == 1:
-        return 0.0
-    groups = [(content_words(text), count) for text, count in Counter(texts).items()]
-    apart = fsum([m * n * (1 - jaccard(a, b)) for (a, m), (b, n) in combinations(groups, 2)])
-    return apart / (len(texts) * (len(texts) - 1) / 2)
 
 
 def disagreement(evidence: Evidence) -> Floats:
@@ -30,15 +17,11 @@ def disagreement(evidence: Evidence) -> Floats:
 
 
 def first_sentence_disagreement(evidence: Evidence) -> Floats:
-    evidence.need_pairs()
-    return evidence.each(
-        lambda one: dispersion([*map(first_sentence, one.responses)]) if len(set(one.responses)) > 1 else 0
-    )
+    return evidence.dispersions[:, 1]
 
 
 def lexical(evidence: Evidence) -> Floats:
-    evidence.need_pairs()
-    return evidence.each(lambda one: dispersion(one.responses))
+    return evidence.dispersions[:, 0]
 
 
 def length(evidence: Evidence) -> Floats:

@@ -39,6 +39,6 @@ def trajectory_features(evidence: Evidence) -> Floats:
     for row, one in zip(features, evidence.attempts, strict=True):
         own = trajectory_of(one.samples[0])
         if own and (answer := np.flatnonzero(own.commit_step[: own.draft_length[-1]] >= 0)).size:
-            quantities = np.array([token_quantities(own, position) for position in answer])
+            quantities = np.array([token_quantities(own, position) for position in answer.tolist()])
             row[:] = np.concatenate([quantities.mean(0), quantities.min(0), quantities.max(0)])
     return features

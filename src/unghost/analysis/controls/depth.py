@@ -34,7 +34,10 @@ def disjoint(context: Context) -> list[Table]:
         }
         for name, own in gaps.items()
     ]
-    note = f"Labels and regimes come from {k // 2} samples and scores from the other {k - k // 2}, over {SPLITS} random splits."
+    note = (
+        f"Labels and regimes come from {k // 2} samples and scores from the other {k - k // 2}, "
+        f"over {SPLITS} random splits."
+    )
     return [Table("disjoint", "The gap on disjoint generations", rows, note)]
 
 
@@ -71,7 +74,10 @@ def seed_depth(context: Context) -> list[Table]:
                 "gap_with_full_regimes": _mean(point_gap(own.disagreement, full) for own in subsets),
             }
         )
-    bias = "Few samples overstate plurality: it cannot fall below 1/K, and chance repeats count. Averaging draws does not remove that."
+    bias = (
+        "Few samples overstate plurality: it cannot fall below 1/K, and chance repeats count. "
+        "Averaging draws does not remove that."
+    )
     return [
         Table("depth_plurality", f"Plurality from K samples against all {full.k}", estimates, bias),
         Table(

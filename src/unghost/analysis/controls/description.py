@@ -57,14 +57,14 @@ def examples(context: Context) -> list[Table]:
     study, random = context.study, np.random.default_rng(context.options.seed)
     rows = [
         {
-            "state": study.states[i].value,
+            "state": study.verdicts[i].state.value,
             "question": study.attempts[i].question,
             "gold": "".join(study.records[i].answers[:1]),
             "samples": " / ".join(text[:80] for text in study.attempts[i].responses[:5]),
             "plurality": study.plurality[i],
         }
         for regime in (study.ghost, study.flickering)
-        for i in random.permutation(np.flatnonzero(regime))[:EXAMPLES]
+        for i in random.permutation(np.flatnonzero(regime))[:EXAMPLES].tolist()
     ]
     return [Table("examples", "Errors of each regime, drawn at random", rows)]
 

@@ -6,6 +6,7 @@ Each takes the part under suspicion as an argument, so a test can hand it one wi
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from math import sqrt
 from typing import Any, NamedTuple
 
@@ -72,7 +73,7 @@ def permuted_labels(features: Floats, labels: Mask, groups: Integers, detector: 
 
 def random_features(features: Floats, labels: Mask, groups: Integers, detector: Detector) -> Check:
     random = np.random.default_rng(0)
-    trials = [(random.standard_normal(features.shape, np.float32), labels) for _ in range(_TRIALS)]
+    trials = [(random.standard_normal(features.shape).astype(features.dtype), labels) for _ in range(_TRIALS)]
     return _at_chance("random features", trials, groups, detector)
 
 
@@ -104,9 +105,7 @@ def leakage(context: Context) -> list[Table]:
     rows, features = labelled_features(own, values, np.arange(len(own.records)))
     checks = [corrupted_gold(own.records[:_QUESTIONS], flat), crossed_folds(own)]
     checks += [
-        audit(
-            features, own.wrong[rows], own.groups[rows], lambda *data: learned_scores(name, *data, context.options.seed)
-        )
+        audit(features, own.wrong[rows], own.groups[rows], partial(learned_scores, name, seed=context.options.seed))
         for audit in (permuted_labels, random_features)
     ]
     with suppress(Unavailable):

@@ -66,12 +66,12 @@ def reassess(context: Context) -> list[Table]:
     study = context.study
     claims = [
         (i, first_sentence(study.attempts[i].answer or ""), alias)
-        for i in np.flatnonzero(study.ghost)
+        for i in np.flatnonzero(study.ghost).tolist()
         for alias in study.records[i].answers
     ]
     if not claims:
         raise Unavailable("needs Ghosts that have gold answers")
-    answers, aliases = (context.retriever([claim[side] for claim in claims]) for side in (1, 2))
+    answers, aliases = (context.retriever([str(claim[side]) for claim in claims]) for side in (1, 2))
     close = [claim for claim, cosine in zip(claims, (answers * aliases).sum(1), strict=True) if cosine >= SIMILAR]
     entailed = context.aids.entailment.mutual([claim[1:] for claim in close], ENTAILED)
     cleared = {claim[0] for claim, holds in zip(close, entailed, strict=True) if holds}

@@ -8,7 +8,7 @@ import inspect
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from os.path import commonprefix
+from itertools import takewhile
 from random import Random
 from typing import Any
 
@@ -77,7 +77,7 @@ class Engine:
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Stream]]:
         """Yield each stream as it finishes."""
         pooled = can_pool(self.model)
-        shared = len(commonprefix([job.prompt[:-1] for job in jobs])) if pooled and len(jobs) > 1 else 0
+        shared = _common_length([job.prompt[:-1] for job in jobs]) if pooled and len(jobs) > 1 else 0
         rooms = [job.room(shared) for job in jobs]
         free = capacity = max(min(self.budget, sum(rooms)), *rooms)
         pool = Pool(shared + capacity, self.model.device) if pooled else None
@@ -167,3 +167,8 @@ class Engine:
                     branches[stream.tokens[-1]].append(stream)
             live += [Row(row.job, streams, [*row.tokens, token], row.slots) for token, streams in branches.items()]
         return live, done
+
+
+def _common_length(prompts: list[list[int]]) -> int:
+    """The first and last in sorted order part no later than any other two."""
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(min(prompts), max(prompts), strict=False))))

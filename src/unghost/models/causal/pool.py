@@ -67,4 +67,4 @@ class Pool(Cache):  # type: ignore[misc]
     def _exchange(self, store: Tensor, states: Tensor) -> Tensor:
         """Store `states [rows, heads, fresh, width]` and return each row's whole history in the same layout."""
         store[self._table[:, -self._fresh :]] = states.transpose(1, 2)
-        return store.index_select(0, self._table.flatten()).unflatten(0, self._table.shape).transpose(1, 2)
+        return store.index_select(0, self._table.flatten()).view(*self._table.shape, *store.shape[1:]).transpose(1, 2)

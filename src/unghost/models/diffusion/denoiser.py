@@ -33,7 +33,9 @@ class Canvas:
         self.tokens, self.start, self.random = [*prompt, *[mask] * length, *closing], len(prompt), random
         self.masked = list(range(length))
         self.commit_step = np.full(length, -1, np.int32)
-        self.history = [(np.zeros(length, np.int32), np.zeros(length, np.float32), np.zeros(length, np.float32))]
+        self.history: list[tuple[Any, Any, Any]] = [
+            (np.zeros(length, np.int32), np.zeros(length, np.float32), np.zeros(length, np.float32))
+        ]
         self.draft_length: list[int] = []
         self.prediction: Prediction | None = None
 

@@ -30,7 +30,7 @@ def remembered(
     items: Sequence[Item],
     compute: Callable[[list[Item]], Iterator[tuple[list[Item], Vectors]]],
 ) -> dict[Item, Vectors]:
-    """Each item's vector. `compute` is given the distinct items that the cache lacks, and each batch is saved at once."""
+    """Each item's vector. `compute` is given the distinct items that the cache lacks; each batch is saved."""
     keys = {item: blake2b(to_json([model, item]), digest_size=16).digest() for item in dict.fromkeys(items)}
     found: dict[Item, Vectors] = {}
     try:

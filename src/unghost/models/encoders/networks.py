@@ -87,7 +87,7 @@ def entailment_network(checkpoint: Checkpoint, labels: list[int], options: Encod
 
 
 def _trim_deberta(encoder: Any) -> None:
-    """Skip work whose result is never read: relative positions longer than the batch, and the last layer's other tokens."""
+    """Skip what is never read: relative positions longer than the batch, and the last layer's other tokens."""
 
     def shorten(attention: Any, inputs: tuple[Any, ...], named: dict[str, Any]) -> Any:
         table = named["rel_embeddings"]

@@ -79,7 +79,7 @@ class Entailment(Encoder):
         return result
 
     def mutual(self, pairs: Sequence[Pair], threshold: float | None = None) -> list[bool]:
-        """Whether entailment is the likeliest class, or reaches `threshold`, both ways. A failed way ends the asking."""
+        """Whether entailment is the likeliest class, or reaches `threshold`, both ways."""
 
         def entailed(asked: Sequence[Pair]) -> list[bool]:
             entail, contradict = self(asked).T

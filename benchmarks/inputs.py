@@ -1,0 +1,36 @@
+"""Synthetic inputs. Every question has its own made-up words, so no cache can carry one question over to the next."""
+
+import json
+from random import Random
+
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+FORMS = ["Who wrote the novel {} {}?", "In which city was {} {} born?", "What is the capital of the province of {} {}?"]
+
+
+def generations(count, k=3, words=0, seed=0):
+    """Questions with three aliases: 60% known, 25% believed wrongly and 15% guessed. `words` pads each response."""
+    random = Random(seed)
+
+    def word():
+        return "".join(random.choices(SYLLABLES, k=random.randint(2, 4))).title()
+
+    def padding():
+        return ". " + " ".join(word().lower() for _ in range(words)) if words else ""
+
+    for i in range(count):
+        gold, kind = f"{word()} {word()}", random.random()
+        favourite = gold if kind < 0.6 else f"{word()} {word()}"
+        steady = 0.1 if kind > 0.85 else 0.85
+        answers = [favourite if random.random() < steady else f"{word()} {word()}" for _ in range(k)]
+        yield {
+            "id": f"q{i}",
+            "question": random.choice(FORMS).format(word(), word()),
+            "answers": [gold, f"{gold} {word()}", word()],
+            "responses": [random.choice(["{}", "{}", "{}.", "It is {}."]).format(text) + padding() for text in answers],
+        }
+
+
+def write(path, rows):
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
+    return path

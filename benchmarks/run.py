@@ -1,0 +1,40 @@
+"""Time unghost beside a peer or a baseline on the same work, and print a Markdown table.
+
+With no names, every benchmark runs: about 40 minutes on 2 cores. The first run installs uqlm in .venv-uqlm.
+"""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import against_generate
+import against_uqlm
+import at_scale
+import in_parts
+
+BENCHMARKS = {
+    "sampling": against_generate.sampling,
+    "diffusion": against_generate.diffusion,
+    "encoders": against_uqlm.encoders,
+    "whole": against_uqlm.whole_job,
+    "statistics": in_parts.statistics,
+    "server": in_parts.server,
+    "guard": in_parts.guard,
+    "commands": at_scale.commands,
+    "growth": at_scale.growth,
+    "million": at_scale.million,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=", ".join(BENCHMARKS))
+    parser.add_argument("--generations", type=Path, help="recorded generations for encoders, in place of sampled ones")
+    parser.add_argument("--uqlm", type=Path, default=Path(".venv-uqlm"), help="the environment that holds uqlm")
+    arguments = parser.parse_args()
+    print("| Work | Against | Theirs | Ours | Ratio |\n|---|---|--:|--:|--:|")
+    for name in arguments.names or BENCHMARKS:
+        with tempfile.TemporaryDirectory() as folder:
+            os.environ["UNGHOST_CACHE"] = f"{folder}/cache"
+            for row in BENCHMARKS[name](Path(folder), arguments):
+                print("|", " | ".join(row), "|", flush=True)
