@@ -146,7 +146,7 @@ def test_what_we_write_cannot_run_as_a_formula(tmp_path):
         assert [cell for (cell,) in csv.reader(file)][1:] == [*("'" + text for text in texts[:5]), "{=1}", "-40"]
     assert [
         cell
-        for (cell,) in CalamineWorkbook.from_path(tmp_path / "t.xlsx", load_merged_cells=False)
-        .get_sheet_by_index(0)
+        for (cell,) in CalamineWorkbook.from_path(tmp_path / "t.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()
     ][1:] == texts

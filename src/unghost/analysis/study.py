@@ -188,12 +188,6 @@ def study(
     return Study(records, attempts, verdicts, rules)
 
 
-def need_column(corpus: Corpus, name: str, option: str) -> None:
-    if not any(name in record.columns for record in corpus.records):
-        others = ", ".join(map(str, corpus.records[0].columns)) or "none"
-        raise InputError(f"{corpus.name} has no column {name!r} for {option}. Its other columns are: {others}.")
-
-
 def _finished(
     records: Sequence[Record], attempts: list[Attempt], rules: Rules, entails: Entails, served: str | None
 ) -> list[Attempt]:

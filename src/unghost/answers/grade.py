@@ -81,6 +81,7 @@ def _verbatim(aliases: Sequence[str], response: str) -> str | None:
 def _meant(question: Question, aliases: Sequence[str], response: str) -> str | None:
     if declines(response):
         return None
+    response = response.replace("\xa0", " ")
     sentence = first_sentence(response)
     main = aliases[0].partition(" (")[0]
     if len(main) < 8 and (wanted := yes_or_no(main, question._replace(polar=False))):

@@ -52,7 +52,7 @@ class Question(NamedTuple):
 
 @lru_cache(CACHE)
 def read_question(text: str) -> Question:
-    own, ending = words(text), text.strip()[-1000:]
+    own, ending = words(text), " ".join(text[-1000:].split())
     options = _options(ending) if not text.isascii() or not _OFFERING.isdisjoint(own) else ()
     asked = None if own and own[0] in _OPEN else _POLAR.search(ending)
     polar = not options and asked is not None and not (asked.start() and _ASKS.search(text))

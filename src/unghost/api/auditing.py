@@ -9,7 +9,7 @@ from unghost.analysis.audit import Setting, audited, with_holm
 from unghost.analysis.controls.context import Context
 from unghost.analysis.scoring import scores_of
 from unghost.analysis.splitting import by_column, by_model_and_dataset
-from unghost.analysis.study import common_k, need_column
+from unghost.analysis.study import common_k
 from unghost.answers.consensus import Attempt
 from unghost.api.results import Audit
 from unghost.api.wiring import (
@@ -23,6 +23,7 @@ from unghost.api.wiring import (
     recorded,
 )
 from unghost.corpus.records import Corpus
+from unghost.corpus.sources import with_column
 from unghost.errors import InputError
 from unghost.models.encoders.memory import cache_folder
 from unghost.models.encoders.readers import Embedder
@@ -66,9 +67,9 @@ def audit(
     settings, notes = [], list[str]()
     for corpus in corpora:
         for column in columns:
-            need_column(corpus, column, "--score")
+            corpus = with_column(corpus, column, "--score")
         if own.by and own.by not in _ALWAYS_SPLIT:
-            need_column(corpus, own.by, "--by")
+            corpus = with_column(corpus, own.by, "--by")
         found = _settings(bench, own, corpus, chosen, columns, notes)
         settings += [_controlled(setting, found, wanted, bench, own, corpus) for setting in found] if wanted else found
     record = recorded(
@@ -96,7 +97,10 @@ def _settings(
                 f"so {longer:,} with more use their first {k}."
             )
         study = bench.study(corpus, records, k)
-        own = {column: study.column(column) for column in columns}
+        try:
+            own = {column: study.column(column) for column in columns}
+        except InputError as error:
+            raise InputError(f"{corpus.name}, {error}") from None
         scores, skipped = scores_of(study, signals, bench.aids(corpus, k), options.seed)
         scores |= {f"{column}_column" if column in scores else column: values for column, values in own.items()}
         if not options.by or options.by in _ALWAYS_SPLIT:

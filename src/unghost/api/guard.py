@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -79,7 +80,7 @@ class Guard(FrozenGuard):
             return self._check_source(source, verifier, options)
         if isinstance(responses, str) or len(responses) < self.k:
             raise InputError(f"the guard was fitted for a list of {self.k} responses to a question")
-        prompt, aids = Prompt("0", source), self.aids(None)
+        prompt, aids = Prompt("0", source), self._private_aids
         if verifier is not None:
             opinions = [verifier] if isinstance(verifier, str) else verifier
             witness = Record(prompt, samples=tuple(map(Sample, opinions)))
@@ -128,6 +129,10 @@ class Guard(FrozenGuard):
                 else Checked(one.prompt.id, one.answer, "answered", risk, risk > self.threshold, ranked)
             )
         return [verdict for verdict in verdicts if verdict]
+
+    @cached_property
+    def _private_aids(self) -> Aids:
+        return self.aids(None)
 
     def aids(self, device: str | None) -> Aids:
         """Encoders that keep nothing, since live questions are private."""

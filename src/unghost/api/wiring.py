@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from unghost.analysis.study import DECLINED, Case, Grader, Study, attempts_of, common_k, need_column, study
+from unghost.analysis.study import DECLINED, Case, Grader, Study, attempts_of, common_k, study
 from unghost.answers.consensus import Attempt, attempt
 from unghost.answers.grade import NO_GOLD, Grade
 from unghost.corpus.labels import with_labels
 from unghost.corpus.pairing import pair
 from unghost.corpus.records import Corpus, Prompt, Record
-from unghost.corpus.sources import others, read_generations
+from unghost.corpus.sources import others, read_generations, with_column
 from unghost.errors import InputError
 from unghost.models.encoders.memory import cache_folder
 from unghost.models.encoders.readers import Embedder, Entailment
@@ -108,7 +108,7 @@ class Workbench:
         if options.labels is not None:
             corpus = with_labels(corpus, options.labels)
         if options.served:
-            need_column(corpus, options.served, "--served")
+            corpus = with_column(corpus, options.served, "--served")
         if graded and not self.grader and not any(record.answers or record.labels for record in corpus.records):
             raise InputError(
                 f"{corpus.name} has no gold answers{others(corpus)}. Name their column with --columns.answers, "

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 
 from cyclopts import CycloptsError
 
@@ -25,6 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Exit 0 on success, 1 if a threshold is crossed, 2 on anything that the user can fix, and 130 on Ctrl-C."""
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console that lacks a character must not stop the command
     try:
         sys.exit(app(arguments, exit_on_error=False, print_error=False, result_action="return_value") or 0)
     except BrokenPipeError:  # the reader of our output, such as head, has seen enough

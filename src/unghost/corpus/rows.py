@@ -162,8 +162,11 @@ def _merge(name: str, group: list[_Parsed]) -> _Parsed:
         )
     positions: dict[float, int] = {}
     for one in group:
-        if one.record.prompt.question != first.record.prompt.question:
-            raise InputError(f"{name}, rows {first.number} and {one.number} share an id but ask different questions")
+        if one.record.prompt.question.split() != first.record.prompt.question.split():
+            raise InputError(
+                f"{name}, rows {first.number} and {one.number} share an id but ask different questions. "
+                "Give each its own id."
+            )
         if not isnan(one.position) and positions.setdefault(one.position, one.number) != one.number:
             raise InputError(
                 f"{name}, rows {positions[one.position]} and {one.number} are the same sample. Remove one."

@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from unghost.corpus.datasets import BUNDLED, DATASETS, fetch
-from unghost.corpus.layout import names_part
+from unghost.corpus.layout import names_part, plain
 from unghost.corpus.logs import plain_rows
 from unghost.corpus.records import Corpus, Record
 from unghost.corpus.rows import to_corpus
@@ -61,6 +61,17 @@ def read_questions(source: Any, columns: Mapping[str, str], limit: int | None = 
                 f"{corpus.name} has different questions with the id {record.prompt.id!r}. Give each its own."
             )
     return replace(corpus, records=[record._replace(samples=(), labels=None) for record in unique.values()][:limit])
+
+
+def with_column(corpus: Corpus, name: str, option: str) -> Corpus:
+    """The corpus with a column under exactly this name, which the source may spell in another case."""
+    if any(name in record.columns for record in corpus.records):
+        return corpus
+    actual = next((own for record in corpus.records for own in record.columns if plain(own) == plain(name)), None)
+    if actual is None:
+        raise InputError(f"{corpus.name} has no column {name!r} for {option}{others(corpus)}")
+    records = [own._replace(columns={**own.columns, name: own.columns.get(actual)}) for own in corpus.records]
+    return replace(corpus, records=records)
 
 
 def others(corpus: Corpus) -> str:

@@ -52,11 +52,11 @@ def parse_json(data: bytes, where: str) -> Any:
 
 
 @contextmanager
-def readable(path: Path, kind: str) -> Iterator[None]:
+def readable(path: Path, kind: str, *panics: type[BaseException]) -> Iterator[None]:
     """Name the file when a library cannot open it. Each library has errors of its own."""
     try:
         yield
-    except Exception as error:
+    except (Exception, *panics) as error:
         raise InputError(f"{path} cannot be read as {kind} ({str(error)[:200]}). Export it again.") from None
 
 
@@ -134,7 +134,7 @@ def _inspect_archive(path: Path, _: IsHeader) -> Rows:
 def _parquet(path: Path, _: IsHeader) -> Rows:
     import polars as pl
 
-    with readable(path, "Parquet"):
+    with readable(path, "Parquet", pl.exceptions.PanicException):
         frame = pl.read_parquet(path, glob=False)
     return enumerate(frame.iter_rows(named=True), 1)
 
@@ -162,8 +162,11 @@ def _workbook(path: Path, is_header: IsHeader) -> Rows:
     from python_calamine import CalamineWorkbook
 
     with readable(path, "a workbook"):
-        book = CalamineWorkbook.from_path(path, load_merged_cells=False)  # type: ignore[call-arg]
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        book = CalamineWorkbook.from_path(path)
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     tables = [
         name for name, rows in sheets.items() if any(is_header([*map(str, row)]) for row in rows[:_HEADER_WITHIN])
     ]
