@@ -1,5 +1,6 @@
 """`sample` and `run`."""
 
+import gc
 import logging
 import re
 from collections.abc import Sequence
@@ -115,6 +116,7 @@ def run(
         out or Path("runs", re.sub(r"[^\w.-]+", "-", f"{Path(corpus.name).stem}-{Path(model_name(model)).name}"))
     )
     fill(RunFolder(folder), corpus, model, own, own.k or 3)
+    gc.collect()  # the generator leaves memory before any encoder is loaded
     auditing: dict[str, Any] = own.of(AuditOptions) | {"columns": {}}
     result = audit(
         folder, signals=signals, score=score, controls=controls, grader=grader, verifier=verifier, **auditing

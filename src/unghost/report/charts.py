@@ -68,7 +68,7 @@ def stacked(rows: Rows) -> Any:
 
 def bars(rows: Rows, title: str, percent: bool = False) -> Any:
     """Rows of `label` and `value`."""
-    axis = alt.Axis(format="%" if percent else "~g", tickCount=5)
+    axis = alt.Axis(format="%" if percent else ",~r", tickCount=5)
     return (
         _chart(rows, alt.Step(24))
         .mark_bar(color=INK)
@@ -118,7 +118,7 @@ def histograms(rows: Rows, title: str) -> Any:
         _chart(rows, 58)
         .mark_bar()
         .encode(
-            x=alt.X("low:Q", bin="binned", title=title, axis=alt.Axis(tickCount=6, format="~g")),
+            x=alt.X("low:Q", bin="binned", title=title, axis=alt.Axis(tickCount=6, format=",~r")),
             x2="high:Q",
             y=alt.Y("value:Q", title=None, axis=alt.Axis(format="%", tickCount=2)),
             color=_colour(rows, legend=None),
