@@ -45,7 +45,7 @@ def sampling(*_):
 
 def diffusion(*_):
     """Each shortcut is added to those before it. The plain loop has the same weights and kernels."""
-    sampler = open_sampler("answerdotai/ModernBERT-base", ModelOptions(device="cpu", steps=16))
+    sampler = open_sampler("answerdotai/ModernBERT-base", ModelOptions(device="cpu", steps=16, block_length=4))
     asked, names, runs = requests(12, 3), [own.name for own in fields(Shortcuts)], []
     for count in range(len(names) + 1):
         shortcuts = Shortcuts(*(i < count for i in range(len(names))))
@@ -54,5 +54,5 @@ def diffusion(*_):
         if runs[-1][1] != runs[0][1]:
             raise RuntimeError(f"{names[count - 1]} changed an answer")
         if count:
-            work = f"Diffusion, 8 tokens in 16 steps, + {names[count - 1].replace('_', ' ')}"
+            work = f"Diffusion, 2 blocks of 4 in 16 steps, + {names[count - 1].replace('_', ' ')}"
             yield faster(work, "one sample at a time", runs[0][0], runs[-1][0])

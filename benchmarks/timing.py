@@ -28,4 +28,4 @@ def seconds(value):
 
 
 def faster(work, against, theirs, ours):
-    return work, against, seconds(theirs), seconds(ours), f"{theirs / ours:.1f}x faster"
+    return work, against, seconds(theirs), seconds(ours), f"{theirs / ours:.3g}x faster"

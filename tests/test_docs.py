@@ -34,7 +34,10 @@ def text(name):
 def test_blocks_run_as_printed(page, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    where = {"cwd": tmp_path, "env": os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}}
+    where = {
+        "cwd": tmp_path,
+        "env": os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"},
+    }
     with ExitStack() as servers:
         for needs, language, printed in BLOCK.findall(text(page)):
             code = printed.replace("8000", str(port))
@@ -47,7 +50,12 @@ def test_blocks_run_as_printed(page, tmp_path):
                 while server.poll() is None and not listening(port):
                     time.sleep(0.2)
             else:
-                done = subprocess.run([*(["bash", "-ec"] if language == "bash" else [sys.executable, "-c"]), code], capture_output=True, text=True, **where)
+                done = subprocess.run(
+                    [*(["bash", "-ec"] if language == "bash" else [sys.executable, "-c"]), code],
+                    capture_output=True,
+                    text=True,
+                    **where,
+                )
                 assert done.returncode == 0, f"{printed}\n{done.stderr}"
 
 

@@ -1,8 +1,9 @@
 """How good a guard is: out of fold, beside its baselines, on held-out data sets, and for what it costs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +15,11 @@ from unghost.analysis.table import Table, ratio
 from unghost.answers.state import State
 from unghost.corpus.records import Usage
 from unghost.detectors.guard import hold_out
+from unghost.detectors.probe import MOST_ROWS
 from unghost.detectors.scorer import Features, Scorer, Trainer
 from unghost.options import FitOptions
 from unghost.signals.catalogue import complete
+from unghost.signals.hidden import states_of
 from unghost.signals.text import served_text, size
 from unghost.stats.calibration import calibration_error, negatives_needed, promised_threshold, reliability
 from unghost.stats.estimate import Figure, Floats, Integers, Mask, share
@@ -86,6 +89,7 @@ class Candidate:
             study.disagreement[rows],
             study.groups[rows],
             datasets[rows],
+            list(islice(_unserved(study, rows), max(0, MOST_ROWS - len(rows)))) if "probe" in features else (),
         )
         return cls(study, regimes, rows, trainer, costs)
 
@@ -110,6 +114,16 @@ class Candidate:
     def cost(self, names: Iterable[str]) -> Cost:
         own = Cost.of([sample.usage for one in self.study.attempts for sample in one.samples], len(self.study.attempts))
         return Cost(*np.sum([own, *(self.costs.get(name, Cost()) for name in names)], axis=0).tolist())
+
+
+def _unserved(study: Study, rows: Integers) -> Iterator[tuple[int, Floats, bool]]:
+    """Each other distinct graded answer of these questions: its row, its hidden states and whether it is wrong."""
+    for row, i in enumerate(rows.tolist()):
+        one = study.attempts[i]
+        for position in {one.responses.index(text) for text in one.distinct(study.rules) if text != one.answer}:
+            correct, states = study.verdicts[i].grades[position].correct, states_of(one.samples[position])
+            if correct is not None and states is not None:
+                yield row, states, not correct
 
 
 def settings_of(candidate: Candidate, risk: Floats, options: FitOptions) -> list[Setting]:

@@ -59,7 +59,8 @@ def grade(question: str, aliases: Sequence[str], response: str, rules: Rules) ->
 
 def echoes(question: str, alias: str) -> bool:
     """Whether an alias says nothing that the question does not."""
-    return stems(content_words(alias)) <= read_question(question).echo
+    own = stems(content_words(alias))
+    return any(word[:3] in fold(question) or not word.isalpha() for word in own) and own <= read_question(question).echo
 
 
 @lru_cache(CACHE)
@@ -68,6 +69,8 @@ def _spaced(text: str) -> str:
 
 
 def _contained(aliases: Sequence[str], response: str, match: str) -> str | None:
+    if response in aliases:
+        return response
     prepare = str.casefold if match == "substring" else _spaced
     text = prepare(response)
     return next((alias for alias in aliases if (wanted := prepare(alias)) in text and wanted.strip()), None)

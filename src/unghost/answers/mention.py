@@ -7,7 +7,7 @@ from unghost.answers.numbers import is_number
 from unghost.answers.phrase import Phrase, occurrences
 from unghost.answers.quantities import counts_something, in_range, same_quantity
 from unghost.answers.questions import Question
-from unghost.answers.spelling import same_word
+from unghost.answers.spelling import alike, same_word
 from unghost.answers.words import is_unspaced, stem
 
 _WANTS_PERSON = re.compile(
@@ -25,7 +25,12 @@ def mentions(alias: Phrase, reply: Phrase, question: Question) -> bool:
     if any(map(is_unspaced, alias.words)):
         return False
     new = [i for i, word in enumerate(alias.words) if stem(word) not in question.echo]
-    anchors = [(i, at) for i in new for at, word in enumerate(reply.words) if same_word(alias.words[i], word)]
+    anchors = [
+        (i, at)
+        for i in new
+        for at, word in enumerate(reply.words)
+        if alike(word[0], alias.words[i][0]) and same_word(alias.words[i], word)
+    ]
     return any(_enough(alias, reply, question, new, _align(alias, reply, i, at)) for i, at in anchors[:64])
 
 

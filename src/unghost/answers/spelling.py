@@ -30,7 +30,7 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     if shortest < 3 or not (first.isalpha() and second.isalpha()):
         return False
     if first[0] != second[0]:
-        return first[0].translate(_ALIKE) == second[0].translate(_ALIKE) and _sounds_same(first, second, backed)
+        return alike(first[0], second[0]) and _sounds_same(first, second, backed)
     if _sounds_same(first, second, backed):
         return True
     if {first, _DERIVED.sub("", first)} & {second, _DERIVED.sub("", second)}:
@@ -43,6 +43,12 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     swapped = sorted(first) == sorted(second)
     extended = first.startswith(second) or second.startswith(first)  # Paris is not Parish
     return shortest >= 5 + extended and edits == 1 and (swapped or Indel.distance(first, second) == 1)
+
+
+@lru_cache(CACHE)
+def alike(first: str, second: str) -> bool:
+    """Whether words that start with these letters can be the same word. Numerals can start with anything."""
+    return first.translate(_ALIKE) == second.translate(_ALIKE) or first.isdigit() != second.isdigit()
 
 
 @lru_cache(CACHE)

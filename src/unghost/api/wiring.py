@@ -66,6 +66,9 @@ def bulk() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # moves the records to the oldest generation without walking them
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 

@@ -6,41 +6,50 @@ from unghost.stats.estimate import Floats, Integers, Mask
 from unghost.stats.linear import Linear, standardise
 from unghost.stats.ranking import auc
 
+MOST_ROWS = 6000  # the solution is cubic in rows, and more than this add little
+_CHOOSING_ROWS = 2000
 _PENALTIES = (2.0, 0.7, 6.0)
-_MOST_ROWS = 4000  # the solution is cubic in rows; more than this add little
 
 
 def fit_probe(states: Floats, labels: Mask, groups: Integers) -> tuple[Linear, Floats]:
     """The probe over flattened `states [rows, layers, width]`, and each row's score had its group been left out."""
-    shuffled = np.random.default_rng(0).permutation(groups.max() + 1)[groups]
-    rows = np.flatnonzero(shuffled <= np.sort(shuffled)[:_MOST_ROWS][-1])
+    rows, few = _whole_groups(groups, MOST_ROWS), _whole_groups(groups, _CHOOSING_ROWS)
     scaled, centre, scale = standardise(states[rows])
-    layers = range(states.shape[1])
-    grams = [(scaled[:, layer] @ scaled[:, layer].T).astype(float) / states.shape[2] for layer in layers]
-    targets = labels[rows] - labels[rows].mean()
-
-    def trial(chosen: list[int], penalty: float) -> tuple[float, list[int], Floats, Floats]:
-        dual, held_out = _ridge(np.mean([grams[layer] for layer in chosen], axis=0), targets, groups[rows], penalty)
-        return float(np.nan_to_num(auc(held_out, labels[rows], ~labels[rows]))), chosen, dual, held_out
-
-    choices = [[layer] for layer in layers] + [list(layers)]
-    best = max((trial(chosen, _PENALTIES[0]) for chosen in choices), key=lambda result: result[0])
-    _, chosen, dual, held_out = max(
-        [best, *(trial(best[1], penalty) for penalty in _PENALTIES[1:])], key=lambda result: result[0]
-    )
+    grams = np.array([scaled[:, layer] @ scaled[:, layer].T for layer in range(states.shape[1])]) / states.shape[2]
+    part = np.searchsorted(rows, few)
+    layers, penalty = _choose(grams[:, part][:, :, part], labels[few], groups[few])
+    dual, held_out = _ridge(grams[layers].mean(0), labels[rows], groups[rows], penalty)
     weights = np.zeros_like(centre)
-    for layer in chosen:
-        weights[layer] = dual.astype(scaled.dtype) @ scaled[:, layer] / (scale[layer] * states.shape[2] * len(chosen))
+    for layer in layers:
+        weights[layer] = dual.astype(scaled.dtype) @ scaled[:, layer] / (scale[layer] * states.shape[2] * len(layers))
     probe = Linear(centre.ravel(), weights.ravel(), np.asarray(dual.sum()))
     scores = probe(states.reshape(len(states), -1))
     scores[rows] = held_out
     return probe, scores
 
 
-def _ridge(gram: Floats, targets: Floats, groups: Integers, penalty: float) -> tuple[Floats, Floats]:
+def _whole_groups(groups: Integers, count: int) -> Integers:
+    """About `count` rows, of groups drawn at random. A smaller count gives a subset of a larger one."""
+    shuffled = np.random.default_rng(0).permutation(groups.max() + 1)[groups]
+    return np.flatnonzero(shuffled <= np.sort(shuffled)[:count][-1])
+
+
+def _choose(grams: Floats, labels: Mask, groups: Integers) -> tuple[list[int], float]:
+    """The one layer or all of them, and then the penalty, that rank held-out rows best."""
+
+    def quality(layers: list[int], penalty: float) -> float:
+        return float(np.nan_to_num(auc(_ridge(grams[layers].mean(0), labels, groups, penalty)[1], labels, ~labels)))
+
+    every = list(range(len(grams)))
+    layers = max([every, *([layer] for layer in every)], key=lambda own: quality(own, _PENALTIES[0]))
+    return layers, max(_PENALTIES, key=lambda penalty: quality(layers, penalty))
+
+
+def _ridge(gram: Floats, labels: Mask, groups: Integers, penalty: float) -> tuple[Floats, Floats]:
     """Dual coefficients, and exact leave-one-group-out predictions, from one inverse."""
     from scipy.linalg import lapack
 
+    targets = labels - labels.mean()
     factor, _ = lapack.dpotrf(gram + 1 + penalty * np.eye(len(gram)))
     upper, _ = lapack.dpotri(factor)
     inverse = upper + np.triu(upper, 1).T

@@ -42,7 +42,10 @@ class Scorer:
 
 @dataclass
 class Trainer:
-    """Questions with every feature. `scattered` marks the wrong ones whose samples have no majority."""
+    """Questions with every feature. `scattered` marks the wrong ones whose samples have no majority.
+
+    The probe also learns from `unserved` samples, which are each a question's row, its states and whether it is wrong.
+    """
 
     features: Features
     wrong: Mask
@@ -50,6 +53,7 @@ class Trainer:
     disagreement: Floats
     groups: Integers
     datasets: Integers
+    unserved: Sequence[tuple[int, Floats, bool]] = ()
     _probes: dict[bytes, tuple[Linear, Floats]] = field(default_factory=dict)
 
     def fit(self, names: Sequence[str], rows: Integers) -> Scorer:
@@ -87,7 +91,11 @@ class Trainer:
 
     def _probe(self, rows: Integers) -> tuple[Linear, Floats]:
         if rows.tobytes() not in self._probes:
-            self._probes[rows.tobytes()] = fit_probe(self.features["probe"][rows], self.wrong[rows], self.groups[rows])
+            allowed, served = set(rows.tolist()), zip(rows, self.features["probe"][rows], self.wrong[rows], strict=True)
+            examples = [*served, *(sample for sample in self.unserved if sample[0] in allowed)]
+            owners, states, wrong = map(np.array, zip(*examples, strict=True))
+            probe, held_out = fit_probe(states, wrong, self.groups[owners])
+            self._probes[rows.tobytes()] = probe, held_out[: len(rows)]
         return self._probes[rows.tobytes()]
 
     def _keeps_up(self, scores: Floats, rows: Integers) -> bool:

@@ -2,18 +2,21 @@
 
 import numpy as np
 
+from unghost.corpus.records import Sample
 from unghost.errors import Unavailable
 from unghost.signals.evidence import Evidence
 from unghost.stats.estimate import Floats
 
 
+def states_of(sample: Sample) -> Floats | None:
+    """`[layers, 3 * width]`: at the question's end, at the answer's end, and the answer's mean."""
+    stored = sample.arrays().get("hidden") if sample.arrays else None
+    return None if stored is None else np.concatenate(stored, axis=-1)
+
+
 def hidden_states(evidence: Evidence) -> Floats:
-    """`[questions, layers, 3 * width]` of the served sample: at the question's end, at its own, and its mean."""
-    rows = []
-    for one in evidence.attempts:
-        sample = one.samples[one.served or 0]
-        stored = sample.arrays().get("hidden") if sample.arrays else None
-        rows.append(None if stored is None else np.concatenate(stored, axis=-1))
+    """`[questions, layers, 3 * width]` of the served sample."""
+    rows = [states_of(one.samples[one.served or 0]) for one in evidence.attempts]
     shape = next((row.shape for row in rows if row is not None), None)
     if shape is None:
         raise Unavailable("needs a run sampled with --hidden")
