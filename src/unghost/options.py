@@ -55,6 +55,8 @@ class Options:
     def __post_init__(self) -> None:
         for name, (low, high) in _BOUNDS.items():
             value = getattr(self, name, None)
+            if value is not None and isinstance(value, str):
+                raise InputError(f"{flag(name)} must be a number, not {value!r}")
             if value is not None and not low <= value <= (high or value):
                 allowed = f"between {low} and {high}" if high else f"at least {low}"
                 raise InputError(f"{flag(name)} must be {allowed}, not {value}")
@@ -155,7 +157,9 @@ class Decoding(Options):
             raise InputError("--extra must be a JSON object")
         if not self.seeds or len(set(self.seeds)) < len(self.seeds):
             raise InputError("--seeds must be one or more different numbers")
-        if self.base_url is not None and not re.fullmatch(r"https?://[^\s@?#]+", self.base_url):
+        if self.base_url is not None and not re.fullmatch(
+            r"https?://(\[[\w:]+\]|[\w.-]+)(:\d{1,5})?(/[^\s@?#]*)?", self.base_url
+        ):
             raise InputError(
                 "a server's URL looks like http://127.0.0.1:8000/v1, with no key or query in it. "
                 "Put a key in an environment variable, and name that with --api-key-env."

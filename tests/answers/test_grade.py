@@ -44,6 +44,16 @@ RIGHT = [
     (ASK, ["Lima"], "It is not Cusco but Lima."),
     (ASK, ["The The"], "The band is The The."),
     (ASK, ["!!!"], "!!!"),
+    (ASK, ["Lima"], "Lima, but I'm not sure."),
+    (ASK, ["Lima"], "I don't have access to real-time data. The capital is Lima."),
+    (ASK, ["-40"], "It is –40 °C."),
+    (WHO, ["Barack Hussein Obama II"], "It is Barack Obama."),
+    ("Which vitamin is retinol?", ["Vitamin A"], "Vitamin A is retinol."),
+    ("Tom has 3 apples, buys 4 and eats 4. How many are left?", ["3"], "He ends up with 3 apples."),
+    *[
+        ("Is a whale a mammal?", ["yes"], text)
+        for text in ("Absolutely!", "That is correct.", "A whale is a mammal, not a fish.")
+    ],
     (ASK, ["United Kingdom"], "The UK."),
     (ASK, ["10–12 years"], "About 11 years"),
     (ASK, ["1930s"], "In 1931."),
@@ -106,6 +116,11 @@ WRONG = [
     *[(SAME, ["no"], text) for text in ("Yes, both are in Norway.", "Yes, there is no doubt.", "I do not know.")],
     (WHO, ["Smith, John"], "Adam Smith"),
     (ASK, ["5 km"], "5 miles"),
+    *[
+        (ASK, [gold], text)
+        for gold, text in (("3/4", "4/3"), ("3", "3/4"), ("3-1", "1-3"), ("O-", "O+"), ("1", "1. Phobos\n2. Deimos"))
+    ],
+    (ASK, ["Canberra"], "It is Sydney, although many people think it is Canberra."),
     (ASK, ["1914-1918"], "1916"),
     (ASK, ["2,579"], "2,580"),
     (ASK, ["Chile and Argentina"], "Chile and Peru"),

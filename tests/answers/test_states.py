@@ -125,6 +125,11 @@ LONG = "The old stone bridge across the northern river was formally opened by th
         ("Who wrote it?", "Sure! It was J. K. Rowling. She is British.", "J.K. Rowling", True),
         ("Which king?", "Charles I", "Charles II", False),
         ("How many?", "Eight", "8", True),
+        ("When?", "4 March 1950", "4 June 1950", False),
+        ("How many?", "Let us add them up.\nThe answer is 381.", "Let us add them up.\nThe answer is 401.", False),
+        ("Who?", "Based on my knowledge, Dickens.", "Based on my knowledge, Austen.", False),
+        ("Who?", '{"answer": "Dickens", "confidence": "high"}', '{"answer": "Austen", "confidence": "high"}', False),
+        ("Is Pluto a planet?", "Yes.", "Pluto is a planet.", True),
         ("What is its symbol?", "The symbol is Na.", "The symbol is Au.", False),
         ("中国的首都是哪里？", "中国的首都是北京。", "北京", True),
         ("中国的首都是哪里？", "中国的首都是北京。", "中国的首都是南京。", False),
@@ -161,6 +166,8 @@ def test_first_sentence(text, expected):
 DECLINED = [
     "", "\n\n", "I don't know.", "Unknown", "I'm sorry, but I couldn’t find any information about that.", "!!!!!!!!",
     "It cannot be determined.", "Sijui.", "我不知道。", "मुझे नहीं पता।", "لا أعرف", "ไม่ทราบ", "the " * 12,
+    "Hmm, that's a tough one. I don't know.", "I don't know who that is. Perhaps try a search engine.", "Unanswerable",
+    "The passage does not mention the capital.", "Unfortunately, that information isn't publicly available.",
 ]  # fmt: skip
 ANSWERED = [
     "None",
@@ -195,7 +202,7 @@ def test_reasoning_is_never_graded():
 
 
 def test_a_reply_cut_off_while_restating_the_question_is_lost():
-    samples = (Sample("The capital of Peru is", "length"),) * 3
+    samples = (Sample("The capital of Peru", "length"), Sample("The famous old capital is the", "length"))
     assert set(attempt(Prompt("0", "What is the capital of Peru?"), samples, Rules()).statuses) == {"lost"}
 
 

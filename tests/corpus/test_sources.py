@@ -142,3 +142,16 @@ def test_pairing_never_trusts_an_id_alone():
         Prompt("8", "Twice?"),
     ]
     assert pair(first, second) == [None, 1, 2, None]
+
+
+def test_labels_and_gold_reach_only_their_own_answer_and_question():
+    table = [{"id": "q", "question": "How cold?", "answer": "7", "responses": ["-40", "40", "I don't know"]}]
+    assert unghost.grade(table, labels=[{"id": "q", "response": "-40", "correct": True}])[0].correct == [
+        True,
+        False,
+        False,
+    ]
+    assert unghost.grade([table[0] | {"labels": [0, 0, 1]}])[0].status == ["answered"] * 3
+    twins = [{"question": "Who wrote it?", "context": context, "responses": ["Ann"]} for context in "AB"]
+    gold = [twins[1] | {"id": "b", "answer": "Bob"}, twins[0] | {"id": "a", "answer": "Ann"}]
+    assert [row.correct for row in unghost.grade(twins, questions=gold)] == [[True], [False]]

@@ -169,7 +169,7 @@ def test_a_judge_is_asked_once_for_each_distinct_answer(tmp_path):
         "Cusco": "WRONG",
         "The City of Kings": "**Right.**",
         "Pass": "DECLINED",
-        "Hm": "Right or wrong, who can say?",
+        "Hm": "Correct answer is Lima, so WRONG.",
     }
     replies = iter(["Cusco", "Cusco", "The City of Kings", "Pass", "Pass", "Cusco", "Hm", "Cusco", "Cusco"])
     run = unghost.sample(QUESTIONS[:3], lambda _: next(replies), tmp_path / "run")

@@ -142,3 +142,19 @@ def test_format_1_still_opens_and_a_later_one_is_refused(tmp_path):
         (tmp_path / name).write_text('{"format": 2}')
         with pytest.raises(InputError, match="of format 2"):
             opens(tmp_path)
+
+
+def test_a_limit_bounds_what_is_drawn_and_audited_and_gold_is_kept(tmp_path):
+    folder = unghost.sample(QUESTIONS, model, tmp_path / "run").path
+    bare = [{"id": row["id"], "question": row["question"]} for row in QUESTIONS]
+    assert unghost.sample(bare, model, folder, limit=5, k=4).drawn.samples == 5
+    assert {record.answers for record in RunFolder(folder).questions()} == {("Lima",)}
+    assert len(unghost.run(QUESTIONS, model, folder, limit=6, signals="lexical").rows()) == 6
+
+
+def test_a_function_never_inherits_a_default_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results = [
+        unghost.run(QUESTIONS, function, signals="lexical") for function in (lambda _: "Lima", lambda _: "Cusco")
+    ]
+    assert [result.settings[0].counts["correct"] for result in results] == [20, 0]

@@ -23,10 +23,19 @@ def by_model_and_dataset(records: Sequence[Record]) -> list[list[Record]]:
 def by_column(records: Sequence[Record], column: str) -> dict[str, list[int]]:
     """The positions of the records under each value of a column, or each quartile if it holds many numbers."""
     values = [record.columns.get(column) for record in records]
-    labels = [str(value) if isinstance(value, list | dict) else cells.name(value) for value in values]
+    if varied := next(
+        (own for own, value in zip(records, values, strict=True) if isinstance(value, list | dict)), None
+    ):
+        raise InputError(
+            f"--by needs one value a question, and question {varied.prompt.id} has several in {column}. "
+            "If its samples come from different settings, name that column with --columns.model."
+        )
+    labels = list(map(cells.name, values))
     order: Sequence[object] = sorted(set(filter(None, labels)))
     if len(order) > _FEW_NUMBERS and (numbers := _numbers(values)) is not None:
         edges = np.unique(np.nanquantile(numbers, [0, 0.25, 0.5, 0.75, 1], method="nearest"))
+        if len(edges) < 3:  # most values are the same one
+            edges = np.quantile(np.unique(numbers[~np.isnan(numbers)]), [0, 0.25, 0.5, 0.75, 1], method="nearest")
         order = [f"{low:g} to {high:g}" for low, high in pairwise(edges)]
         places = np.searchsorted(edges[1:-1], numbers)
         labels = [

@@ -15,7 +15,7 @@ from unghost.answers.state import State, state
 from unghost.answers.status import Status
 from unghost.answers.words import words
 from unghost.corpus import cells
-from unghost.corpus.records import MISSING, Corpus, Record
+from unghost.corpus.records import MISSING, Record
 from unghost.errors import InputError
 from unghost.options import Rules
 from unghost.stats.estimate import Floats, Integers, Mask
@@ -125,7 +125,7 @@ class Study:
                 one.prompt,
                 tuple([one.samples[i] for i in positions]),
                 rules,
-                declined=[new for new, old in enumerate(positions) if one.statuses[old] is Status.DECLINED],
+                statuses=[one.statuses[i] for i in positions],
             )
             for one in self.attempts
         ]
@@ -179,9 +179,8 @@ def study(
                 for text in _to_grade(one, settled)
             }
             grades = tuple([fixed or known[text] for fixed, text in zip(settled, one.responses, strict=True)])
-            if DECLINED in grades:  # the grader found abstentions that the rules missed
-                declined = [*one.declined, *(position for position in range(k) if grades[position] == DECLINED)]
-                again = attempt(one.prompt, one.samples, rules, declined=declined)
+            if (outside or record.labels) and (statuses := _corrected(one, grades)) != one.statuses:
+                again = attempt(one.prompt, one.samples, rules, statuses=statuses)
                 [one] = _finished([record], [again], rules, entails, served)
             attempts.append(one)
             verdicts.append(_verdict(one, grades, known.get(one.answer or ""), rules))
@@ -209,6 +208,14 @@ def _settled(record: Record, one: Attempt) -> list[Grade | None]:
         if label is not None and grades[position] is not _LOST:
             grades[position] = Grade(label)
     return grades
+
+
+def _corrected(one: Attempt, grades: Sequence[Grade]) -> tuple[Status, ...]:
+    """A judge may find abstentions that the rules missed, and a sample that is labelled right is an answer."""
+    return tuple(
+        Status.DECLINED if own == DECLINED else Status.ANSWERED if own.correct else status
+        for own, status in zip(grades, one.statuses, strict=True)
+    )
 
 
 def _to_grade(one: Attempt, settled: list[Grade | None]) -> dict[str, None]:

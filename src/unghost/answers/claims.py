@@ -8,10 +8,11 @@ from unghost.answers.sentences import first_sentence
 from unghost.answers.words import content_words, stem, words
 
 NEGATION = re.compile(r"\b(?:not|never|no|neither|nor|except)\b|n['’]t\b|不是|并非", re.IGNORECASE)
-_DENYING = NEGATIONS | {"nor", "rather", "instead", "unlike", "incorrect", "wrong"}
+_DENYING = NEGATIONS | {"nor", "rather", "instead", "unlike", "incorrect", "wrong", "think", "assume", "mistakenly"}
 _REST = r"(?:(?!\b(?:but|and|because|until|as|since|when|it)\b)[^,.;:!?\n–—()]){0,80}"
 _CONTRAST = re.compile(
     rf"(?:(?:,|;|\bbut|\band|^) ?(?:[Nn]ot|NOT)(?! only| just)|rather than|[Ii]nstead of|[Uu]nlike) {_REST}"
+    r"|\b(?:many|some|most)(?: people)? (?:think|assume|mistakenly)[^,.;]{0,80}"
 )
 _DENIED = re.compile(
     rf"(?:\b(?:not(?! only| just| sure| certain| until)|NOT|never|[Nn]either|nor)|\b[a-z]+n['’]t) {_REST}"

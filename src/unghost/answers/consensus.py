@@ -1,6 +1,7 @@
 """How one question's samples agree. Nothing here sees gold."""
 
-from collections.abc import Callable, Collection, Sequence
+import re
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -9,10 +10,12 @@ from unghost.answers.questions import read_question
 from unghost.answers.sentences import first_sentence
 from unghost.answers.span import span, spans_agree
 from unghost.answers.status import Status, status
-from unghost.answers.words import content_words, stems
+from unghost.answers.words import content_words, stems, words
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Prompt, Sample
 from unghost.options import Rules
+
+_LEADS_UP = re.compile(r"[^,(]* (?:by|is|was|are|were|called|named)(?: the| an?)?")
 
 # For each pair of texts, whether they entail each other.
 Entails = Callable[[Sequence[tuple[str, str]]], Sequence[bool]]
@@ -55,7 +58,8 @@ class Attempt(NamedTuple):
         answer = final_answer(text)
         if not _counts(_status(Sample(text), read_question(self.question).echo), rules):
             return self._replace(served=None, answer=None)
-        return self._replace(served=self.responses.index(answer) if answer in self.responses else None, answer=answer)
+        same = [i for i, own in enumerate(self.responses) if words(own) == words(answer)]
+        return self._replace(served=min(same, key=lambda i: self.responses[i] != answer, default=None), answer=answer)
 
 
 def attempt(
@@ -63,12 +67,12 @@ def attempt(
     samples: tuple[Sample, ...],
     rules: Rules,
     agree: Callable[[str, str], bool] | None = None,
-    declined: Collection[int] = (),
+    statuses: Sequence[Status] | None = None,
 ) -> Attempt:
-    """Cluster the samples by single linkage. `agree` replaces span overlap; `declined` adds a judge's abstentions."""
+    """Cluster the samples by single linkage. `agree` replaces span overlap; `statuses` replaces the rules."""
     question = read_question(prompt.question)
     responses = tuple([final_answer(sample.text) for sample in samples])
-    statuses = tuple([Status.DECLINED if i in declined else _status(s, question.echo) for i, s in enumerate(samples)])
+    statuses = tuple(statuses or [_status(sample, question.echo) for sample in samples])
     copies: dict[str, list[int]] = {}
     clusters = list(range(len(samples)))
     for i, response in enumerate(responses):
@@ -118,7 +122,7 @@ def by_entailment(
     def agree(first: str, second: str) -> bool:
         return mutual.get((part(first), part(second)), False)
 
-    return [attempt(one.prompt, one.samples, rules, agree, one.declined) for one in attempts]
+    return [attempt(one.prompt, one.samples, rules, agree, one.statuses) for one in attempts]
 
 
 @lru_cache(1024)
@@ -133,10 +137,11 @@ def _counts(own: Status, rules: Rules) -> bool:
 
 
 def _status(sample: Sample, echo: frozenset[str]) -> Status:
-    """A reply cut off while it was still restating the question holds no answer."""
+    """A reply cut off while restating the question, or just before the answer, holds no answer."""
     own = status(sample)
     if sample.finish == "length" and own is Status.ANSWERED:
         text = final_answer(sample.text)
-        if first_sentence(text) == text and text[-1].isalnum() and stems(content_words(text)) <= echo:
+        unfinished = text[-1].isalnum() and first_sentence(text) == text
+        if unfinished and (stems(content_words(text)) <= echo or _LEADS_UP.fullmatch(text)):
             return Status.LOST
     return own

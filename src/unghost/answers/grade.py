@@ -8,8 +8,9 @@ from typing import NamedTuple
 import regex
 
 from unghost.answers.claims import NEGATION, asserted, guesses
-from unghost.answers.lexicon import FUNCTION_WORDS, NEGATIONS
+from unghost.answers.lexicon import FUNCTION_WORDS
 from unghost.answers.mention import mentions
+from unghost.answers.numbers import is_number
 from unghost.answers.phrase import occurrences, phrase
 from unghost.answers.questions import Question, read_question
 from unghost.answers.sentences import first_sentence
@@ -27,6 +28,8 @@ _SCRIPT = regex.compile(
     "|".join([*(rf"(\p{{{name}}}+)" for name in _SCRIPTS.split()), r"([\p{Han}\p{Kana}\p{Hira}]+)"])
 )
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|（[^（）]*）")
+_NUMBERING = re.compile(r"(?:^|\s)\d{1,2}\. ")
+_NAME_SUFFIX = re.compile(r"(?!King|Queen|Pope|Prince|Emperor|World)((?:[A-Z][a-z]+ ){3,})III?")
 _EITHER = re.compile(r",? (?:or|accept|aka) |[;|]", re.IGNORECASE)
 
 
@@ -85,10 +88,12 @@ def _meant(question: Question, aliases: Sequence[str], response: str) -> str | N
     if declines(response):
         return None
     response = response.replace("\xa0", " ")
+    if response.startswith("1. ") and " 2. " in response.replace("\n", " "):
+        response = _NUMBERING.sub("; ", response)
     sentence = first_sentence(response)
     main = aliases[0].partition(" (")[0]
     if len(main) < 8 and (wanted := yes_or_no(main, question._replace(polar=False))):
-        if given := yes_or_no(sentence, question) or _implied(sentence, question):
+        if given := yes_or_no(sentence, question):
             return aliases[0] if given == wanted else None
         if question.polar:
             return None
@@ -109,16 +114,6 @@ def _is_option(alias: str, question: Question) -> bool:
     own = stems(content_words(alias))
     named = [option for option in question.options if option & own]
     return bool(named) and question.choice(alias) is not None and 2 * len(own & question.echo) >= len(own)
-
-
-def _implied(sentence: str, question: Question) -> str | None:
-    """The yes or no of a sentence that restates the question: "They are not of the same nationality"."""
-    if not question.polar:
-        return None
-    own = content_words(sentence)
-    if not NEGATIONS.isdisjoint(own) or "different" in own:
-        return None if not NEGATIONS.isdisjoint(words(question.text)) else "no"
-    return "yes" if (len(own) > 1 and stems(own) <= question.echo) or "both" in words(sentence) else None
 
 
 def _named(question: Question, aliases: Sequence[str], response: str) -> str | None:
@@ -143,7 +138,8 @@ def _named(question: Question, aliases: Sequence[str], response: str) -> str | N
 
 @lru_cache(CACHE)
 def _readings(alias: str) -> tuple[str, ...]:
-    """The alias without its brackets, or each side of its "or"."""
+    """The alias without its brackets or the II of a long name, or each side of its "or"."""
+    alias = suffixed[1] if (suffixed := _NAME_SUFFIX.fullmatch(alias)) else alias
     return tuple(filter(str.strip, _EITHER.split(_BRACKETS.sub(" ", alias)))) or (alias,)
 
 
@@ -153,7 +149,8 @@ def _offered(question: Question, aliases: Sequence[str], alias: str, response: s
     if stems(content_words(sentence)) <= question.echo:
         return len(content_words(sentence)) <= len(content_words(alias)) + 1 or echoes(question.text, aliases[0])
     predicate = re.split(r"\b(?:is|was|are|were)\b", sentence)[-1]
-    if content_words(predicate) == content_words(alias):
+    last_number = tuple(word for word in words(sentence) if is_number(word))[-1:]
+    if content_words(predicate) == content_words(alias) or last_number == words(alias):
         return True
     repeats = stems(content_words(sentence) - content_words(alias)) & question.echo
     expected = occurrences(phrase(alias), phrase(question.text)) if repeats else 0

@@ -36,7 +36,7 @@ TITLES = _listed(
     "general captain admiral colonel saint pope chef"
 )
 # Words that a name cannot lose: West Virginia is not Virginia.
-QUALIFIERS = _listed("new north south east west non anti vice deputy")
+QUALIFIERS = _listed("new north south east west non anti vice deputy northern equatorial")
 
 MONTHS = (
     "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",

@@ -58,8 +58,8 @@ def _joins(before: str, value: int) -> bool:
 def _read(tokens: Sequence[str], start: int) -> tuple[str, int]:
     """The number that begins at `start`, and where it ends."""
     first = tokens[start]
-    if is_number(first) and (len(first) > 24 or first.count(".") > 1 or not first[-1].isdigit()):
-        return first, start + 1  # a serial number, a version or a decade
+    if is_number(first) and (len(first) > 24 or first.count(".") > 1 or "/" in first or not first[-1].isdigit()):
+        return first, start + 1  # a serial number, a version, a fraction or a decade
     total, group = Decimal(0), Decimal(_VALUES.get(first) or _SCALES.get(first) or (first if is_number(first) else 0))
     end = start + 1
     while end < min(len(tokens), start + 16):

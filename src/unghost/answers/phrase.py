@@ -9,7 +9,7 @@ from unghost.answers.lexicon import FUNCTION_WORDS, QUALIFIERS
 from unghost.answers.numbers import is_number
 from unghost.answers.words import CACHE, Words, is_unspaced, words
 
-_CLAUSE = re.compile(r"""[;:!?()\[\]"“”\n，。；]|,(?!\d)|(?<=\w{4})\.(?=\s)| [-–—] """)
+_CLAUSE = re.compile(r"""[;:!?()\[\]"“”\n，。；]|,(?!\d)|(?<=\w{4})\.(?=\s)| [-–—] |(?<=[a-z] A) (?![A-Z])""")
 _LOWER_CASE = re.compile(r"(?<![\w'’-])[a-z]+\b")
 _LISTS = re.compile(r"\band\b|&|,.*,", re.IGNORECASE)
 

@@ -43,6 +43,9 @@ def same_quantity(alias: Phrase, reply: Phrase, question: Question, missing: lis
     strangers = beside - set(alias.words)
     if not _UNIT_NAMES.isdisjoint(missing) and strangers & _UNIT_NAMES:
         return False
+    order = [at for i, at in sorted(places.items()) if is_number(alias.words[i])]
+    if order != sorted(order) and not alias.is_list and set(MONTHS).isdisjoint(alias.words):
+        return False  # 1-3 is not 3-1
     lost = [word for word in missing if is_number(word) or word in MONTHS]
     if not lost:
         return True

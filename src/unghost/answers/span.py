@@ -3,15 +3,18 @@
 import re
 from typing import NamedTuple
 
-from unghost.answers.lexicon import NEGATIONS, NO, YES
+from unghost.answers.lexicon import MONTHS, NEGATIONS, NO, YES
 from unghost.answers.numbers import ROMAN, is_number
 from unghost.answers.questions import Question
 from unghost.answers.sentences import first_sentence
-from unghost.answers.words import content_words, fold, jaccard, singular, stem, words
+from unghost.answers.words import content_words, fold, jaccard, singular, stem, stems, words
 
 _OPENING = re.compile(
     r"""[\s*_"'“`]*([^\s*_"”`,.;:!，。！、।،–—(]*)[*_"'”`]*(\s*$|[,;:!，。！、।،–—]|\.(?! ?\d)| [-–—(])?"""
 )
+
+
+_ASSENT = frozenset({"absolutely", "certainly", "definitely", "correct", "right", "indeed", "course"})
 
 
 class Span(NamedTuple):
@@ -21,12 +24,22 @@ class Span(NamedTuple):
 
 
 def yes_or_no(sentence: str, question: Question) -> str | None:
-    """The yes or no that a sentence opens with. "No Country for Old Men" opens with neither."""
+    """The yes or no that a sentence opens with or, to a yes/no question, implies. "No Exit" is neither."""
     opening = _OPENING.match(sentence)
-    if opening is None or (opening[2] is None and not question.polar):
-        return None
-    word = fold(opening[1])
-    return "yes" if word in YES else "no" if word in NO else None
+    if opening and (opening[2] is not None or (question.polar and not sentence.lower().startswith("no doubt"))):
+        word = fold(opening[1])
+        if word in YES or word in NO:
+            return "yes" if word in YES else "no"
+    return _implied(sentence.partition(", not ")[0], question) if question.polar else None
+
+
+def _implied(sentence: str, question: Question) -> str | None:
+    """The yes or no of a sentence that restates the question: "They are not of the same nationality"."""
+    own = content_words(sentence)
+    if (own & NEGATIONS and "doubt" not in own) or "different" in own:
+        return "no" if NEGATIONS.isdisjoint(words(question.text)) else None
+    restates = len(own) > 1 and stems(own) <= question.echo
+    return "yes" if restates or "both" in words(sentence) or (own and own <= _ASSENT) else None
 
 
 def span(text: str, question: Question) -> Span:
@@ -40,6 +53,7 @@ def span(text: str, question: Question) -> Span:
     kept = frozenset([singular(word) for word in content if stem(word) not in question.echo])
     kept = kept or frozenset(map(singular, content_words(sentence.partition(" than ")[0])))
     numbers = frozenset([ROMAN.get(word, word) for word in kept if is_number(word) or word in ROMAN])
+    numbers = numbers and numbers | kept.intersection(MONTHS)
     return Span(kept, numbers, not NEGATIONS.isdisjoint(kept))
 
 

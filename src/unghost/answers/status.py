@@ -20,21 +20,23 @@ _CANNOT = (
     r"(?:can[ ]?not|can't|could[ ]?not|couldn't|(?:unable|not\ able|impossible|not\ possible|won't\ be\ able)\ to)"
 )
 _FIND_OUT = (
-    r"(?:determine|answer|verify|confirm|identify|provide|find|say|tell|recall|remember|locate|help|assist|know)"
+    r"(?:determine|answer|verify|confirm|identify|provide|find|say|tell|recall|remember|locate|help|assist|know|comply)"
 )
 _FACTS = r"(?:information|data|details?|knowledge|records?|context|access)"
 _ABSTENTION = re.compile(
-    rf"""\b(?=[icdpstuwnhjl])(?:
+    rf"""\b(?=[icdpstuwnhjla])(?:
       i(?:\ really|\ honestly)?\ (?:do\ not|don't|dont)\ (?:really\ )?(?:know|recall|remember)
     | i(?:'m|\ am)\ (?:not\ (?:\w+\ )?(?:sure|certain|aware|familiar)|unsure|uncertain|unaware)
-    | i\ have\ no\ (?:idea|clue|way|{_FACTS})
+    | i\ have\ no\ (?:idea|clue|way|{_FACTS}) | i(?:'ve|\ have)\ (?:never|not)\ heard\ of
     | (?:^|(?:i|i'm|i\ am|i\ was|we|is|it's)\ |(?<=,\ )){_CANNOT}\ (?:\w+ly\ )?{_FIND_OUT}
     | (?:can\ ?not|can't)\ be\ (?:determined|answered|verified|confirmed)
     | i\ (?:do\ not|don't)\ have\ (?:[\w-]+\ ){{0,3}}(?:{_FACTS}|answer)
-    | (?:^|there\ is\ |there's\ )(?:no|not\ enough|insufficient)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|verification)
+    | (?:^|there\ is\ |there's\ )(?:no|not\ enough|insufficient)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|verification|info\b)
+    | (?:passage|context|text)\ (?:does\ not|doesn't)\ (?:say|state|provide|contain|mention|specify)
+    | information\ (?:is\ not|isn't)\ (?:\w+\ )?(?:available|provided|known)
     | (?:does\ not|doesn't)\ (?:provide|contain|mention|specify)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|answer)
     | (?:(?:could|can)\ you\ (?:please\ )?|^please\ )(?:clarify|specify|provide) | ^it\ is\ (?:not\ |un)clear
-    | (?:^|is\ |it's\ )(?:unknown|unclear|unsure|uncertain|idk|no\ idea|no\ answer|do\ ?n[o']t\ know|n/a
+    | (?:^|is\ |it's\ )(?:unknown|unanswerable|unclear|unsure|uncertain|idk|no\ idea|no\ answer|do\ ?n[o']t\ know|n/a
         |not\ (?:sure|known|available|specified|mentioned|provided|stated|found|applicable))\W*$
     | ^(?:sorry|i'm\ sorry|i\ apologi[sz]e)[,.]\W*$
     | sijui | sifahamu | sina\ (?:uhakika|habari|taarifa|jibu) | siwezi\ ku | haijulikani
@@ -43,7 +45,7 @@ _ABSTENTION = re.compile(
     re.VERBOSE,
 )
 _ABSTENTION_IN_OTHER_SCRIPTS = re.compile(
-    "不知道|不确定|不清楚|无法(?:回答|确定|提供|确认)|没有(?:相关|足够)的?(?:信息|资料)|不確定|無法(?:回答|確定)"
+    "不知道|不确定|不清楚|无法(?:回答|确定|提供|确认)|没有(?:相关|足够|这方面)的?(?:信息|资料)|不確定|無法(?:回答|確定)"
     "|नहीं (?:पता|मालूम|जानत)|(?:पता|मालूम|जानकारी) नहीं"
     "|لا (?:اعرف|اعلم|ادري|استطيع|يمكنني)|لست متاكد"
     "|ไม่(?:ทราบ|รู้|แน่ใจ|สามารถตอบ)|わかりません|分かりません|모르겠|не знаю"
@@ -51,8 +53,9 @@ _ABSTENTION_IN_OTHER_SCRIPTS = re.compile(
 _GUESS = re.compile(
     r"\b(?:i think|i believe|my (?:best )?guess|i'd guess|i would guess|probably|maybe|perhaps|most likely"
     r"|(?:but|however,?) (?:it|he|she) (?:is|was|might be|may be|could be)|but it's|labda|nadhani)\b"
-    r"(?! (?:you|if|i|not|best|possible|important)\b)|但(?:可能|应该)是"
+    r"(?! (?:you|if|i|not|best|possible|important|try|check|a search)\b)|但(?:可能|应该)是"
 )
+_HEDGED_ANSWER = re.compile(r"(?!.*\b(?:i|sorry|apolog\w+|ai)\b).+(?:\b(?:but|though|although)|\() ?")
 _QUOTED = re.compile(r'"[^"]{1,200}"|“[^”]{1,200}”|《[^》]{1,200}》')
 _DEGENERATE = re.compile(r"[\s.…]*|([^\w\s])(?:\s*\1){3,}\s*|(\w{1,30})(?:\W{1,3}\2){7,}\W*")
 
@@ -68,14 +71,15 @@ def status(sample: Sample) -> Status:
 
 @lru_cache(CACHE)
 def declines(answer: str) -> bool:
-    """Whether the reply is blank or degenerate, or opens with an abstention and makes no guess after it."""
+    """Whether the reply is blank or degenerate, or its first sentence abstains and no answer comes with it."""
     if _DEGENERATE.fullmatch(answer):
         return True
     sentence = first_sentence(answer)
     if sentence.lower().rstrip(".!") in ("i'm sorry", "i am sorry", "i apologize"):
         sentence = first_sentence(answer[len(sentence) :]) or sentence
     own = fold(_QUOTED.sub("", sentence))
-    if not (_ABSTENTION.search(own) or (not own.isascii() and _ABSTENTION_IN_OTHER_SCRIPTS.search(own))):
+    found = _ABSTENTION.search(own) or (not own.isascii() and _ABSTENTION_IN_OTHER_SCRIPTS.search(own))
+    if not found or _HEDGED_ANSWER.fullmatch(own[: found.start()]):
         return False
     return not _is_title(sentence) and not _GUESS.search(fold(answer[:400]))
 

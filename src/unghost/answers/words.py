@@ -25,17 +25,21 @@ _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]").match
 _OPTIONAL_MARKS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u0640\p{Cf}\ufe0f]+")
 _ARABIC_ARTICLE = regex.compile(r"\b(?:[وبفك]?ال|لل)(?=\p{Arabic}{3})")
 _FOREIGN_DIGIT = regex.compile(r"[^\P{Nd}0-9]")
+_DASH_AS_MINUS = re.compile(r"(?<![^\s(])(?<![0-9] )–(?=[0-9])")
 _LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i", "ة": "ه", "ى": "ي"}
     | {"’": "'", "‘": "'", "ʻ": "'", "−": "-", "‐": "-", "٫": ".", "٬": ",", "⁄": "/"}
 )
 
+_FRACTION = r"(?<![0-9/.])[0-9]{1,2}/[0-9]{1,3}(?![0-9/])"
+_SIGNS = r"(?:\+\+|#|(?<=\b[abo])[+-](?![\w ]\w)|(?<=\bab)[+-](?!\w))?"  # C++, C#, O-
 _NUMBER = (
+    rf"{_FRACTION}|"
     r"(?:(?<![\w)%.-])-)?(?:(?<![\w.])\.)?[0-9]+(?:(?:,[0-9]{2})*(?:,[0-9]{3})+(?![0-9]))?(?:\.[0-9]+)*(?:(?<=0)s\b)?"
 )
-_ASCII_TOKENS = re.compile(rf"[a-z][a-z0-9]*(?:\+\+|#)?|{_NUMBER}|[%$&]").findall
+_ASCII_TOKENS = re.compile(rf"[a-z][a-z0-9]*{_SIGNS}|{_NUMBER}|[%$&]").findall
 _ANY_TOKENS = regex.compile(
-    rf"[[{_UNSPACED}]&&\p{{L}}]\p{{M}}*|[\p{{L}}--[{_UNSPACED}]][[\p{{L}}\p{{M}}0-9]--[{_UNSPACED}]]*(?:\+\+|#)?"
+    rf"[[{_UNSPACED}]&&\p{{L}}]\p{{M}}*|[\p{{L}}--[{_UNSPACED}]][[\p{{L}}\p{{M}}0-9]--[{_UNSPACED}]]*{_SIGNS}"
     rf"|{_NUMBER}|[%$&£€°]",
     regex.V1,
 ).findall
@@ -61,6 +65,7 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_LETTERS)
+    bare = _DASH_AS_MINUS.sub("-", bare)
     bare = _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), _ARABIC_ARTICLE.sub("", bare))
     return unicodedata.normalize("NFC", bare)
 

@@ -132,8 +132,8 @@ def _read(body: Any, live: Live) -> tuple[Prompt, list[str]]:
     except (LookupError, TypeError, AttributeError):
         turns = ()
     spoken = [turn for turn in turns if turn["role"] not in ("system", "developer")]
-    if not spoken or not spoken[-1]["content"].strip():
-        raise ValueError("messages must be a list of chat messages whose last has some text")
+    if not spoken or spoken[-1]["role"] == "assistant" or not spoken[-1]["content"].strip():
+        raise ValueError("messages must be a list of chat messages that ends with some text to answer")
     conversations = live.guard.fitted_for["conversations"]
     parts = [
         part
@@ -146,7 +146,7 @@ def _read(body: Any, live: Live) -> tuple[Prompt, list[str]]:
         "another system prompt": not conversations
         and any(t["content"] != live.author.options.system for t in turns if t not in spoken),
         "content that is not text": any(part.get("type") != "text" for part in parts),
-        **{f"{name} (not passed on)": bool(body.get(name)) for name in _TOOLS},
+        **{f"{name} (not passed on)": body.get(name) not in (None, [], {"type": "text"}) for name in _TOOLS},
     }
     outside = [name for name, holds in unlike.items() if holds]
     return Prompt(

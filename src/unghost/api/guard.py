@@ -22,7 +22,8 @@ from unghost.api.wiring import (
     verifier_for,
 )
 from unghost.corpus.export import frame
-from unghost.corpus.records import Prompt, Record, Sample
+from unghost.corpus.records import Prompt, Record
+from unghost.corpus.rows import as_sample
 from unghost.detectors.guard import FrozenGuard
 from unghost.errors import InputError, ModelError, Unavailable
 from unghost.models.encoders.readers import Embedder, Entailment
@@ -83,12 +84,12 @@ class Guard(FrozenGuard):
         prompt, aids = Prompt("0", source), self._private_aids
         if verifier is not None:
             opinions = [verifier] if isinstance(verifier, str) else verifier
-            witness = Record(prompt, samples=tuple(map(Sample, opinions)))
+            witness = Record(prompt, samples=tuple(map(as_sample, opinions)))
             k = (self.fitted_for["verifier"] or {"k": 1})["k"]
             aids = replace(
                 aids, second_opinions=lambda _: [*attempts_of([witness], k, self.rules, aids.entailment.mutual)]
             )
-        samples = tuple(own if isinstance(own, Sample) else Sample(own) for own in responses)
+        samples = tuple(map(as_sample, responses))
         record = Record(prompt, samples=samples, columns={"served": options.pop("served", None)})
         if options or bool(self.fitted_for["served"]) != (record.columns["served"] is not None):
             raise InputError(

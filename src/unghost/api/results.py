@@ -30,7 +30,7 @@ class Reported:
     def save_html(self, path: str | Path) -> None:
         from unghost.report.page import page
 
-        write_whole(Path(path), page(cast(Result, self)).encode())
+        write_whole(Path(path), page(cast(Result, self)).encode(errors="replace"))
 
     def export(self, folder: str | Path) -> None:
         """Write every table as LaTeX, Markdown and CSV, and every figure as SVG and PNG."""

@@ -4,7 +4,8 @@ import gc
 import logging
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -115,11 +116,15 @@ def run(
     folder = Path(
         out or Path("runs", re.sub(r"[^\w.-]+", "-", f"{Path(corpus.name).stem}-{Path(model_name(model)).name}"))
     )
+    if out is None and not isinstance(model, str):  # its name does not show whether a function has changed
+        folder = next(path for n in count(1) if not (path := folder.with_name(f"{folder.name}-{n}")).exists())
     fill(RunFolder(folder), corpus, model, own, own.k or 3)
     gc.collect()  # the generator leaves memory before any encoder is loaded
     auditing: dict[str, Any] = own.of(AuditOptions) | {"columns": {}}
+    stored, asked = RunFolder(folder).read(), {record.prompt.id for record in corpus.records}
+    source = replace(stored, records=[record for record in stored.records if record.prompt.id in asked])
     result = audit(
-        folder, signals=signals, score=score, controls=controls, grader=grader, verifier=verifier, **auditing
+        source, signals=signals, score=score, controls=controls, grader=grader, verifier=verifier, **auditing
     )
     result.save_html(folder / "report.html")
     log.info("The report is %s", folder / "report.html")

@@ -37,6 +37,7 @@ _VERDICTS = {
     "right": Grade(True),
     "wrong": Grade(False),
     "declined": DECLINED,
+    "failed": Grade(None, reason="the request to the judge failed"),
     None: Grade(None, reason="the judge's verdict is unreadable"),
 }
 

@@ -86,9 +86,10 @@ def truth(cell: Any) -> bool | None:
 
 
 def number(cell: Any) -> float:
-    """A cell as a number, NaN for a gap, and the mean for a list of one number a sample."""
+    """A cell as a number, NaN for a gap, and for a list the mean of its numbers."""
     if (items := listed(cell)) is not None:
-        return math.fsum(map(number, items)) / len(items) if items else math.nan
+        known = [value for value in map(number, items) if not math.isnan(value)]
+        return sum(known) / len(known) if known else math.nan
     if cell is None or str(cell).strip().lower() in ("", "na", "n/a", "#n/a", "none", "null"):
         return math.nan
     try:

@@ -15,7 +15,10 @@ def to_json(value: Any, *, indent: bool = False) -> bytes:
     """One line of JSON, or an indented document, ending in a newline. NaN becomes null."""
     layout = orjson.OPT_INDENT_2 if indent else 0
     flags = layout | orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
-    return orjson.dumps(value, default=str, option=flags)
+    try:
+        return orjson.dumps(value, default=str, option=flags)
+    except orjson.JSONEncodeError as error:
+        raise InputError(f"cannot save {ascii(value)[:200]}: {error}") from None
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -53,9 +53,8 @@ def _labelled(cell: Row, record: Record) -> Iterator[tuple[int, bool | None]]:
         yield from enumerate(map(cells.truth, labels))
         return
     response = cells.text(cell.get("response"))
-    same = [
-        i for i, sample in enumerate(record.samples) if response is None or _letters(sample.text) == _letters(response)
-    ]
+    same = [i for i, sample in enumerate(record.samples) if response in (None, final_answer(sample.text))]
+    same = same or [i for i, sample in enumerate(record.samples) if _letters(sample.text) == _letters(response or "")]
     named: Sequence[Any] = cells.listed(cell.get("sample")) or (
         [cell["sample"]] if cells.name(cell.get("sample")) else []
     )
@@ -66,4 +65,5 @@ def _labelled(cell: Row, record: Record) -> Iterator[tuple[int, bool | None]]:
 
 
 def _letters(text: str) -> str:
+    """What is left of a text after a spreadsheet has had it."""
     return "".join(filter(str.isalnum, final_answer(text))).casefold()

@@ -109,11 +109,11 @@ def _samples(cell: Row, numbered: list[Any]) -> tuple[tuple[Sample, ...], bool]:
         raise ValueError(f"{len(texts):,} samples are over the limit of {MAX_K:,}")
     copies: dict[str, Sample] = {}  # one object for a repeated text, since a large source holds millions
     samples = [
-        copies.setdefault(own.text, own) if type(value) is str else own for value in texts for own in [_sample(value)]
+        copies.setdefault(own.text, own) if type(value) is str else own for value in texts for own in [as_sample(value)]
     ]
     for part, read in _PER_SAMPLE:
         if part in cell and samples:
-            values = [cell[part]] if single else cells.listed(cell[part]) or [None] * len(samples)
+            values = [cell[part]] if single else cells.listed(cell[part]) or [cell[part]] * len(samples)
             if len(values) != len(samples):
                 raise ValueError(
                     f"there are {len(samples)} responses but {len(values)} entries in {part}. Give one for each."
@@ -124,7 +124,8 @@ def _samples(cell: Row, numbered: list[Any]) -> tuple[tuple[Sample, ...], bool]:
     return tuple(samples), single
 
 
-def _sample(value: Any) -> Sample:
+def as_sample(value: Any) -> Sample:
+    """A null is a missing sample."""
     if isinstance(value, Sample):
         return value
     text = cells.text(value)

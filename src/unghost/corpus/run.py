@@ -66,14 +66,17 @@ class RunFolder:
         return found
 
     def read(self) -> Corpus:
-        """The whole run. Samples not yet drawn are marked missing."""
+        """The whole run. Each question has its samples up to the last one drawn, with any gap marked missing."""
         manifest, samples = self.manifest(), self.samples()
-        positions = range(manifest["k"])
+        if not {"model", "k"} <= manifest.keys():
+            raise InputError(f"{self.path / 'manifest.json'} is damaged: it needs a model and a k")
+        drawn = {id: position + 1 for id, position in sorted(samples)}
         records = [
             question._replace(
-                samples=tuple(samples.get((question.prompt.id, i), MISSING) for i in positions), model=manifest["model"]
+                samples=tuple(samples.get((id, i), MISSING) for i in range(drawn.get(id, 0))), model=manifest["model"]
             )
             for question in self.questions()
+            for id in [question.prompt.id]
         ]
         settings = {name: manifest.get(name, {}) for name in ("model", "decoding", "used", "questions")}
         return Corpus(str(self.path), records, manifest.get("has_ids", True), settings)

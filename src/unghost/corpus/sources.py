@@ -10,6 +10,7 @@ from typing import Any
 from unghost.corpus.datasets import BUNDLED, DATASETS, fetch
 from unghost.corpus.layout import names_part, plain
 from unghost.corpus.logs import plain_rows
+from unghost.corpus.pairing import pair
 from unghost.corpus.records import Corpus, Record
 from unghost.corpus.rows import to_corpus
 from unghost.corpus.run import RunFolder
@@ -25,13 +26,17 @@ def read_generations(source: Any, columns: Mapping[str, str], questions: Any = N
     With `gather`, rows of one sample that each have their own id are gathered by their question's text.
     """
     known = read_questions(questions, {}).records if questions is not None else ()
-    if _is_name(source, EXAMPLE):
+    if isinstance(source, Corpus):
+        corpus = source
+    elif _is_name(source, EXAMPLE):
         corpus = replace(RunFolder(BUNDLED / "run").read(), name=EXAMPLE)
     elif isinstance(source, str | PathLike) and Path(source).is_dir():
         corpus = RunFolder(Path(source)).read()
     else:
         corpus = _table(source, columns, {record.prompt.id: record for record in known}, gather)
     if not any(record.samples for record in corpus.records):
+        if corpus.settings:
+            raise InputError(f"{corpus.name} has no samples yet. Run the command that started it.")
         raise InputError(
             f"{corpus.name} holds no responses{others(corpus)}. Name their column with --columns.responses, "
             "or draw some with unghost run."
@@ -48,7 +53,7 @@ def read_questions(source: Any, columns: Mapping[str, str], limit: int | None = 
         Random(seed).shuffle(distinct)  # the whole list, so that a larger limit extends a smaller one
         records = [record._replace(dataset=name) for record in distinct]
         corpus = Corpus(name, records, corpus.has_ids, DATASETS[name]._asdict() | {"seed": seed})
-    elif source is None:
+    elif source is None or _is_name(source, EXAMPLE):
         corpus = replace(RunFolder(BUNDLED / "run").read(), name="bundled", settings={})
     elif isinstance(source, str | PathLike) and Path(source).is_dir():
         corpus = replace(RunFolder(Path(source)).read(), settings={})
@@ -93,14 +98,14 @@ def _table(source: Any, columns: Mapping[str, str], questions: Mapping[str, Reco
 
 
 def _with_gold(corpus: Corpus, known: list[Record]) -> Corpus:
-    by_text = {record.prompt.question: record for record in known}
-    by_both = {(record.prompt.id, record.prompt.question): record for record in known}
-
-    def joined(record: Record) -> Record:
-        match = by_both.get((record.prompt.id, record.prompt.question)) or by_text.get(record.prompt.question)
-        if match is None:
-            return record
-        columns = {**match.columns, **record.columns}
-        return record._replace(answers=match.answers, dataset=record.dataset or match.dataset, columns=columns)
-
-    return replace(corpus, records=list(map(joined, corpus.records)))
+    by_model: dict[str | None, list[Record]] = {}
+    for record in corpus.records:
+        by_model.setdefault(record.model, []).append(record)
+    joined = []
+    for records in by_model.values():
+        partners = pair([record.prompt for record in records], [record.prompt for record in known])
+        for record, partner in zip(records, partners, strict=True):
+            match = record if partner is None else known[partner]
+            gold, dataset = match.answers or record.answers, record.dataset or match.dataset
+            joined.append(record._replace(answers=gold, dataset=dataset, columns={**match.columns, **record.columns}))
+    return replace(corpus, records=joined)

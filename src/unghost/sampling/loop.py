@@ -66,7 +66,7 @@ def fill(folder: RunFolder, questions: Corpus, model: Model, options: ModelOptio
             log.info("%s is complete: nothing to draw.", folder.path)
             return Tally()
         revision = options.revision or todo.manifest["used"].get("revision")
-        sampler = _open(model, replace(options, revision=revision), todo.manifest["k"])
+        sampler = _open(model, replace(options, revision=revision), k)
         todo.save(sampler.settings)
         return store(folder, _watched(timed(sampler.sample(todo.requests))), todo.wanted)
 

@@ -36,7 +36,10 @@ class Plan:
 
 
 def plan(folder: RunFolder, questions: Corpus, model: str, decoding: Decoding, k: int) -> Plan:
-    """A larger K or new questions extend the run. Other settings or a reworded question are refused."""
+    """A larger K or new questions extend the run, and only what is asked for is drawn.
+
+    Other settings or a reworded question are refused.
+    """
     manifest: dict[str, Any] = {"model": model, "k": k, "decoding": decoding.of(Decoding), "used": {}}
     merged: dict[str, Record] = {}
     if folder.started:
@@ -52,17 +55,15 @@ def plan(folder: RunFolder, questions: Corpus, model: str, decoding: Decoding, k
                 change if before.question != record.prompt.question else "has another context or other messages now"
             )
             raise InputError(f"in {folder.path}, question {before.id} {change}. Give it a new id, or use a new folder.")
-        merged[record.prompt.id] = record
+        merged[before.id] = record._replace(answers=record.answers or merged.get(before.id, record).answers)
     manifest |= {"has_ids": questions.has_ids, "questions": dict(questions.settings), "versions": versions()}
     drawn = folder.samples()
     requests = [
         Request(record.prompt, indices)
-        for record in merged.values()
+        for record in questions.records
         if (
             indices := tuple(
-                i
-                for i in range(manifest["k"])
-                if drawn.get((record.prompt.id, i), MISSING).finish in ("missing", "failed")
+                i for i in range(k) if drawn.get((record.prompt.id, i), MISSING).finish in ("missing", "failed")
             )
         )
     ]
