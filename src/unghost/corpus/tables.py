@@ -54,9 +54,10 @@ def parse_json(data: bytes, where: str) -> Any:
 @contextmanager
 def readable(path: Path, kind: str, *panics: type[BaseException]) -> Iterator[None]:
     """Name the file when a library cannot open it. Each library has errors of its own."""
+    caught: tuple[type[BaseException], ...] = (Exception, *panics)
     try:
         yield
-    except (Exception, *panics) as error:
+    except caught as error:
         raise InputError(f"{path} cannot be read as {kind} ({str(error)[:200]}). Export it again.") from None
 
 
