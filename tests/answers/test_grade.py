@@ -55,6 +55,32 @@ RIGHT = [
         for text in ("Absolutely!", "That is correct.", "A whale is a mammal, not a fish.")
     ],
     (ASK, ["United Kingdom"], "The UK."),
+    *[
+        (WHO, [gold], f"That was {text}, in the end.")
+        for gold, text in (
+            ("J. R. R. Tolkien", "John Ronald Reuel Tolkien"),
+            ("William Jefferson Clinton", "Bill Clinton"),
+            ("John Lennon and Paul McCartney", "Lennon and McCartney"),
+            ("American rock band Aerosmith", "Aerosmith"),
+            ("the New England Patriots", "the Patriots"),
+            ("United States of America", "the United States"),
+            ("the Federal Bureau of Investigation", "the FBI"),
+            ("the U.S.", "the United States"),
+        )
+    ],
+    *[
+        ("Where was it?", [gold], f"It was in {text}.")
+        for gold, text in (
+            ("Vancouver, British Columbia, Canada", "Vancouver, Canada"),
+            ("MetLife Stadium in East Rutherford, New Jersey", "MetLife Stadium"),
+            ("the Book of Exodus", "Exodus 20"),
+        )
+    ],
+    *[(WHEN, [gold], "In 1968.") for gold in ("the late 1960s", "the 20th century")],
+    (WHEN, ["1914–18"], "From 1914 to 1918."),
+    (ASK, ["8,537,673"], "About 8.5 million."),
+    (ASK, ["1,454 feet (443.2 m)"], "443.2 metres"),
+    (ASK, ["skin disease"], "It is a kind of skin condition that affects the beard."),
     (ASK, ["10–12 years"], "About 11 years"),
     (ASK, ["1930s"], "In 1931."),
     ("Roughly how far is it?", ["24,900 miles"], "24,901 miles"),
@@ -114,6 +140,23 @@ WRONG = [
     ],
     *[(WHEN, ["20 July 1969"], text) for text in ("21 July 1969", "20 June 1969", "20 July 1968")],
     *[(SAME, ["no"], text) for text in ("Yes, both are in Norway.", "Yes, there is no doubt.", "I do not know.")],
+    *[
+        ("Where was it?", [gold], f"The one that you have in mind is {text}, as far as records show.")
+        for gold, text in (
+            ("University of Michigan", "the University of Texas"),
+            ("Supreme Court of India", "the Supreme Court of Pakistan"),
+            ("Atlanta, Georgia", "Savannah, Georgia"),
+            ("Wembley Stadium in London", "Emirates Stadium in London"),
+            ("sulfuric acid", "hydrochloric acid"),
+            ("carbon dioxide", "carbon monoxide"),
+            ("red blood cells", "white blood cells"),
+        )
+    ],
+    (ASK, ["Star Wars: A New Hope"], "Star Wars: The Empire Strikes Back"),
+    (WHO, ["J. R. R. Tolkien"], "Christopher Tolkien"),
+    (WHO, ["John Lennon and Paul McCartney"], "John Lennon and Yoko Ono"),
+    *[(WHEN, [gold], "In 1961.") for gold in ("the late 1960s", "the 19th century")],
+    (ASK, ["206"], "About 208."),
     (WHO, ["Smith, John"], "Adam Smith"),
     (ASK, ["5 km"], "5 miles"),
     *[

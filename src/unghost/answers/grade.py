@@ -30,6 +30,8 @@ _SCRIPT = regex.compile(
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|（[^（）]*）")
 _NUMBERING = re.compile(r"(?:^|\s)\d{1,2}\. ")
 _NAME_SUFFIX = re.compile(r"(?!King|Queen|Pope|Prince|Emperor|World)((?:[A-Z][a-z]+ ){3,})III?")
+_KIND_OF = re.compile(r"(?i:(?:in )?(?:the )?(?:book|gospel|city|town|state|province|island)) of ([A-Z].*)")
+_CONVERSION = re.compile(r"[0-9][^()]* \(([0-9][0-9,.]*\s[a-z]+)\)")
 _EITHER = re.compile(r",? (?:or|accept|aka) |[;|]", re.IGNORECASE)
 
 
@@ -138,9 +140,9 @@ def _named(question: Question, aliases: Sequence[str], response: str) -> str | N
 
 @lru_cache(CACHE)
 def _readings(alias: str) -> tuple[str, ...]:
-    """The alias without its brackets or the II of a long name, or each side of its "or"."""
-    alias = suffixed[1] if (suffixed := _NAME_SUFFIX.fullmatch(alias)) else alias
-    return tuple(filter(str.strip, _EITHER.split(_BRACKETS.sub(" ", alias)))) or (alias,)
+    """Each side of the alias's "or", without brackets, a long name's II or "the city of"; and its other unit."""
+    alias = part[1] if (part := _NAME_SUFFIX.fullmatch(alias) or _KIND_OF.fullmatch(alias)) else alias
+    return (*filter(str.strip, _EITHER.split(_BRACKETS.sub(" ", alias))), *_CONVERSION.findall(alias)) or (alias,)
 
 
 def _offered(question: Question, aliases: Sequence[str], alias: str, response: str, count: int) -> bool:

@@ -38,6 +38,19 @@ TITLES = _listed(
 # Words that a name cannot lose: West Virginia is not Virginia.
 QUALIFIERS = _listed("new north south east west non anti vice deputy northern equatorial")
 
+_NICKNAMES = (
+    "william:bill,billy,willie robert:bob,bobby,robbie richard:dick,rick,ricky james:jim,jimmy john:jack,johnny "
+    "edward:ted,teddy,eddie theodore:teddy joseph:joe michael:mike,mick thomas:tom,tommy anthony:tony "
+    "charles:charlie,chuck henry:harry,hank david:dave stephen:steve andrew:andy nicholas:nick lawrence:larry "
+    "elizabeth:liz,betty,beth margaret:maggie,peggy katherine:kate,katie catherine:kate,cathy rebecca:becky"
+)
+# Pairs of an English first name and a short form that does not simply begin it.
+NICKNAMES = frozenset(
+    frozenset({name, short})
+    for name, shorts in (entry.split(":") for entry in _NICKNAMES.split())
+    for short in shorts.split(",")
+)
+
 MONTHS = (
     "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
     "december",

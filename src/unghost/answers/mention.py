@@ -1,25 +1,35 @@
 """Whether a reply names an alias: in full, or in a part that nothing beside it contradicts."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from unghost.answers.lexicon import MONTHS, QUALIFIERS, TITLES
 from unghost.answers.numbers import is_number
-from unghost.answers.phrase import Phrase, occurrences
+from unghost.answers.phrase import Phrase, occurrences, phrase
 from unghost.answers.quantities import counts_something, in_range, same_quantity
 from unghost.answers.questions import Question
+from unghost.answers.rivals import has_rival, replaces
+from unghost.answers.sentences import first_sentence
 from unghost.answers.spelling import alike, same_word
-from unghost.answers.words import is_unspaced, stem
+from unghost.answers.words import initials, is_unspaced, stem, stems, words
 
 _WANTS_PERSON = re.compile(
     r"\b(?:who|whom|whose|wh(?:ich|at) (?:\w+ ){0,2}(?:author|director|act(?:or|ress)|singer|composer|writer))\b",
     re.IGNORECASE,
 )
+_WANTS_PLACE = re.compile(r"\bwhere\b", re.IGNORECASE)
+_ITEMS = re.compile(r",? (?:and|&) |, |–")
+_ACRONYM = re.compile(r"\b(?:[A-Z]\.?){2,6}(?!\w)")
+_NAME = re.compile(r"[A-Z][a-z]+(?: (?:of |and |the |for ){0,2}[A-Z][a-z]+)+")
+_INITIALS = re.compile(r"\b(?:[A-Z]\. ?){2,3}")
 
 
 def mentions(alias: Phrase, reply: Phrase, question: Question) -> bool:
     """Whether the reply gives the alias, allowing for spelling, order and missing parts of a name."""
-    if occurrences(alias, reply) or _abbreviates(alias, reply, question) or _abbreviates(reply, alias, question):
+    if occurrences(alias, reply) or _abbreviates(alias, reply, question):
         return True
+    if alias.is_list and _WANTS_PERSON.search(question.text) and len(people := _ITEMS.split(alias.text, 16)) > 1:
+        return all(mentions(phrase(person), reply, question) for person in people)
     if any(map(is_number, alias.words)) and in_range(alias, reply, question):
         return True
     if any(map(is_unspaced, alias.words)):
@@ -34,16 +44,18 @@ def mentions(alias: Phrase, reply: Phrase, question: Question) -> bool:
     return any(_enough(alias, reply, question, new, _align(alias, reply, i, at)) for i, at in anchors[:64])
 
 
-def _abbreviates(short: Phrase, long: Phrase, question: Question) -> bool:
-    """Whether one is nothing but the other's initials, in capitals, and the question has not given them away."""
-    if (
-        len(short.words) != 1
-        or len(long.words) < 2
-        or not short.text.removeprefix("The ").isupper()
-        or short.words[0] in question.echo
-    ):
-        return False
-    return short.words[0] == "".join(word[0] for word in long.words) and long.cased and not long.common & {*long.words}
+def _abbreviates(alias: Phrase, reply: Phrase, question: Question) -> bool:
+    """Whether the first sentence has the alias's initials in capitals, or a name whose initials are the alias.
+
+    The question must not have given either away.
+    """
+    sentence = first_sentence(reply.text)
+    if len(alias.words) == 1:
+        names = map(phrase, _NAME.findall(sentence) if _ACRONYM.search(alias.text) else ())
+        return any(initials(name.words) == alias.words[0] and not stems(name.words) <= question.echo for name in names)
+    short = initials(alias.words)
+    written = alias.cased and not alias.common and short not in question.echo
+    return written and any(words(acronym) == (short,) for acronym in _ACRONYM.findall(sentence))
 
 
 def _align(alias: Phrase, reply: Phrase, anchor: int, at: int) -> dict[int, int]:
@@ -58,6 +70,10 @@ def _align(alias: Phrase, reply: Phrase, anchor: int, at: int) -> dict[int, int]
             if place not in places.values() and (same_word(word, other, backed=touching or alias.is_list) or initial):
                 places[i] = place
                 break
+    if anchor == 1 and 0 not in places and _INITIALS.match(alias.text):  # Joanne Rowling for J. K. Rowling
+        given = [reply.words[place] for place in range(max(0, at - 4), at) if reply.runs[place] == reply.runs[at]]
+        spelled = initials([name for name in given if name not in TITLES and name not in reply.common])
+        places |= {0: at - 1} if spelled and alias.words[0].startswith(spelled) else {}
     return places
 
 
@@ -70,38 +86,32 @@ def _enough(alias: Phrase, reply: Phrase, question: Question, new: list[int], pl
         return all(word in MONTHS or is_number(word) for word in missing) or counts_something(alias, question, missing)
     if not set(found) - TITLES - QUALIFIERS and (missing or not found):
         return False
-    if _has_rival(alias, reply, question, places):
+    if has_rival(alias, reply, question, places):
         return not alias.cased and not _WANTS_PERSON.search(question.text) and len(found) > max(1, len(missing))
-    if not missing or (not alias.is_list and places.keys() >= set(range(alias.head or 1))):
-        return True  # all of it, or all before the comma of "Landover, Maryland"
-    if alias.is_list or not QUALIFIERS.isdisjoint(missing):
+    if not missing or any(places.keys() >= set(part) for part in _main_parts(alias, question, new)):
+        return True
+    if alias.is_list or any(alias.words[i - 1] in QUALIFIERS.intersection(missing) for i in places if i):
         return alias.is_list and len(found) > 3 * len(missing)
-    names = [i for i, word in enumerate(alias.words) if word not in alias.common and word not in ("junior", "senior")]
-    if alias.common and names and all(i in places for i in names) and not set(new).isdisjoint(names):
-        return True  # every name in a description: "the ARPANET project"
-    head = (names or new)[-1]
+    if replaces(alias, reply, question, places):
+        return False
     if _WANTS_PERSON.search(question.text) and not alias.common:
-        return head in places and head in new and len(missing) <= 2
+        head = max([i for i, word in enumerate(alias.words) if word not in ("junior", "senior")] or new)
+        if head not in places:  # a surname is needed, but not the end of "United States of America"
+            return len(found) > 1 and bool(alias.joins[head])
+        return head in new and len(missing) <= 2
     terse = all(stem(word) in question.echo or at in places.values() for at, word in enumerate(reply.words))
     return len(found) >= min(2, len(missing) - (terse and not alias.cased))
 
 
-def _has_rival(alias: Phrase, reply: Phrase, question: Question, places: dict[int, int]) -> bool:
-    """Whether a word that the alias lacks touches the part found: James Horner for James Cameron."""
-    used = set(places.values())
-    together = len({reply.runs[at] for at in used}) == 1 or max(used) - min(used) < len(places)
-    whole = len(places) == len(alias.words) and (alias.is_list or together)
-    initials = "".join(word[0] for word in alias.words)
-    for at in used:
-        for other in (at - 1, at + 1):
-            if not 0 <= other < len(reply.words) or other in used or reply.runs[other] != reply.runs[at]:
-                continue
-            word = reply.words[other]
-            if word in QUALIFIERS and other < at and word not in reply.common:
-                return True
-            initial = (len(word) < 4 and word in initials) or (len(word) == 1 and min(used) < other < max(used))
-            harmless = initial or word in TITLES or stem(word) in question.echo
-            describes = word in reply.common and (len(reply.words) > 4 or alias.cased)
-            if not (whole or harmless or describes):
-                return True
-    return False
+def _main_parts(alias: Phrase, question: Question, new: list[int]) -> Iterator[Sequence[int]]:
+    """The positions of each part that stands for the whole alias."""
+    if not alias.is_list:
+        yield range(alias.head or 1)  # all before the comma of "Landover, Maryland"
+        names = [i for i, word in enumerate(alias.words) if word not in alias.common]
+        last = [i for i in names if alias.common.isdisjoint(alias.words[i:])] or names
+        if alias.common and not set(new).isdisjoint(last):
+            yield last  # the name in "the ARPANET project" or "American band Aerosmith"
+    if alias.cased and not alias.common and "and" not in alias.joins[1:] and _WANTS_PLACE.search(question.text):
+        exact = range(next((i for i, join in enumerate(alias.joins) if i and join in (",", "in")), len(alias.words)))
+        if not set(new).isdisjoint(exact):
+            yield exact  # the first of "Wembley Stadium in London, England"

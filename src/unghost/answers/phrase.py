@@ -11,17 +11,18 @@ from unghost.answers.words import CACHE, Words, is_unspaced, words
 
 _CLAUSE = re.compile(r"""[;:!?()\[\]"“”\n，。；]|,(?!\d)|(?<=\w{4})\.(?=\s)| [-–—] |(?<=[a-z] A) (?![A-Z])""")
 _LOWER_CASE = re.compile(r"(?<![\w'’-])[a-z]+\b")
-_LISTS = re.compile(r"\band\b|&|,.*,", re.IGNORECASE)
+_LISTS = re.compile(r"(?<!\bin )\band\b|&|,.*,|[a-z]–[a-z]", re.IGNORECASE)
 
 
 class Phrase(NamedTuple):
-    """Content words, with the run of touching words that each is in. `common` are those written in lower case.
+    """Content words, each with the run of touching words that it is in and what joins it to the one before.
 
-    `cased` says that some word is capitalised as a name, and `head` counts the words before the first comma.
+    `common` are those in lower case, `cased` says that some is capitalised, and `head` counts those before a comma.
     """
 
     words: Words
     runs: tuple[int, ...]
+    joins: Words
     common: frozenset[str]
     is_list: bool
     cased: bool
@@ -33,23 +34,25 @@ class Phrase(NamedTuple):
 def phrase(text: str) -> Phrase:
     parts = _CLAUSE.split(text)
     clauses = [words(part) for part in parts if len(parts) > 1 and any(map(str.isalnum, part))] or [words(text)]
-    kept, runs, run = [], [], 0
+    kept, joins, join = [], [], ""
     for clause in clauses:
         for i, word in enumerate(clause):
             if word not in FUNCTION_WORDS or is_unspaced(word) or (word == "a" and i == len(clause) - 1):
                 kept.append(word)
-                runs.append(run)
+                joins.append(join)
+                join = ""
             else:
-                run += 1
-        run += 1
+                join = join or word
+        join = ","
     if not kept:
         kept = [word for clause in clauses for word in clause]
-        runs = [0] * len(kept)
+        joins = [""] * len(kept)
     head = len([word for word in clauses[0] if word not in FUNCTION_WORDS]) if ", " in text else len(kept)
-    common = frozenset() if text.islower() else frozenset(_LOWER_CASE.findall(text))
+    common = frozenset() if text.islower() else frozenset(_LOWER_CASE.findall(text)).intersection(kept)
     return Phrase(
         tuple(kept),
-        tuple(runs),
+        tuple(accumulate(map(bool, joins))),
+        tuple(joins),
         common,
         bool(_LISTS.search(text)),
         not (common.issuperset(kept) or text.islower() or text.isupper()),

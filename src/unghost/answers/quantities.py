@@ -10,7 +10,8 @@ from unghost.answers.questions import Question
 _WANTS_DATE = re.compile(r"\b(?:date|day|month|birthday)\b", re.IGNORECASE)
 _UNIT_NAMES = frozenset(UNITS.values())
 _PLAIN_NUMBER = re.compile(r"-?\d{1,18}(?:\.\d+)?")
-_DECADE = re.compile(r"\d{3}0s")
+_PERIOD = re.compile(r"(?:(early|mid|late) )?(?:(\d{3}0)s|(\d{1,2}) century)(?: ad)?")
+_THIRDS = {None: (0, 1), "early": (0, 0.4), "mid": (0.3, 0.7), "late": (0.6, 1)}
 _RANGE = re.compile(r"\d\s*(?:[-–]|to)\s*\d")
 _ANY_YEAR = re.compile(r"\b(?:a|any) year\b", re.IGNORECASE)
 _ROUGHLY = re.compile(r"\b(?:approx\w*|about|around|roughly|nearest|estimated)\b", re.IGNORECASE)
@@ -18,13 +19,14 @@ _TOLERANCE = 0.02
 
 
 def in_range(alias: Phrase, reply: Phrase, question: Question) -> bool:
-    """Whether the reply's first number lies in the alias's decade or range, or near a figure that is only rough."""
+    """Whether the reply's first number lies in the alias's period or range, or near it where either is only rough."""
     given = [float(word) for word in reply.words if _PLAIN_NUMBER.fullmatch(word) and word not in question.echo]
     if not given:
         return False
-    if len(alias.words) == 1 and _DECADE.fullmatch(alias.words[0]):
-        start = int(alias.words[0][:4])
-        return start <= given[0] <= start + (9 if start % 100 else 99)
+    if period := _PERIOD.fullmatch(" ".join(alias.words)):
+        start = int(period[2]) if period[2] else 100 * (int(period[3]) - 1)
+        low, high = (start + share * (10 if start % 100 else 100) for share in _THIRDS[period[1]])
+        return low <= given[0] < high and (start > 0 and "bc" not in reply.words)
     wanted = [float(word) for word in alias.words if _PLAIN_NUMBER.fullmatch(word)]
     units, other_units = (_UNIT_NAMES.intersection(own.words) for own in (alias, reply))
     if not wanted or (units and other_units and units.isdisjoint(other_units)):
@@ -32,8 +34,10 @@ def in_range(alias: Phrase, reply: Phrase, question: Question) -> bool:
     if len(wanted) == 2 and _RANGE.search(alias.text):  # a span of years or a score is not a range of answers
         return bool(units or _ANY_YEAR.search(question.text)) and wanted[0] <= given[0] <= wanted[1]
     is_year = not units and 1000 <= wanted[0] <= 2100
-    rough = len(wanted) == 1 and not is_year and _ROUGHLY.search(f"{alias.text} {question.text}")
-    return bool(rough) and abs(given[0] - wanted[0]) <= _TOLERANCE * abs(wanted[0])
+    if len(wanted) > 1 or is_year or abs(given[0] - wanted[0]) > _TOLERANCE * abs(wanted[0]):
+        return False
+    rounded = given[0] in (round(wanted[0], digits) for digits in range(-12, 4))
+    return bool(_ROUGHLY.search(f"{alias.text} {question.text} {reply.text if rounded else ''}"))
 
 
 def same_quantity(alias: Phrase, reply: Phrase, question: Question, missing: list[str], places: dict[int, int]) -> bool:

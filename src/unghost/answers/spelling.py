@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from rapidfuzz.distance import OSA, Indel
 
-from unghost.answers.lexicon import FUNCTION_WORDS
+from unghost.answers.lexicon import FUNCTION_WORDS, NICKNAMES
 from unghost.answers.numbers import ROMAN
 from unghost.answers.words import CACHE, singular, words
 
@@ -29,6 +29,8 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     shortest = min(len(first), len(second))
     if shortest < 3 or not (first.isalpha() and second.isalpha()):
         return False
+    if backed and {first, second} in NICKNAMES:
+        return True
     if first[0] != second[0]:
         return alike(first[0], second[0]) and _sounds_same(first, second, backed)
     if _sounds_same(first, second, backed):

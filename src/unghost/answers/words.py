@@ -54,6 +54,7 @@ _TIDYING = [
     (re.compile(r"(?<![0-9.,])[0-9]{1,3}(?: [0-9]{3}){2,}\b|\b[0-9]{1,3} 000\b"), lambda n: n[0].replace(" ", "")),
     (re.compile(r"\b([0-9]{4})[-/]([0-9]{1,2})[-/]([0-9]{1,2})\b"), lambda d: _date(d[3], d[2], d[1])),
     (re.compile(r"\b([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})\b"), lambda d: _date(*_day_first(d[1], d[2]), d[3])),
+    (re.compile(r"\b(1[0-9]|20)([0-9]{2})[-–/]([0-9]{2})\b"), lambda y: f"{y[1]}{y[2]} {y[1] * (y[3] > y[2])}{y[3]}"),
 ]
 _SPECIAL = NUMBER_WORDS | SPELLINGS.keys()
 _PLURAL = re.compile(r"(?<=[a-z]{2}[^su0-9])s$")
@@ -119,6 +120,10 @@ def dispersion(texts: Sequence[str]) -> float:
     groups = [(content_words(text), texts.count(text)) for text in distinct]
     apart = fsum([m * n * (1 - jaccard(a, b)) for (a, m), (b, n) in combinations(groups, 2)])
     return apart / (len(texts) * (len(texts) - 1) / 2)
+
+
+def initials(names: Sequence[str]) -> str:
+    return "".join([name[0] for name in names])
 
 
 def is_unspaced(word: str) -> bool:
