@@ -202,3 +202,37 @@ def test_an_output_never_replaces_an_input(cli, tmp_path):
     source = write_lines(tmp_path / "g.jsonl", rows(correct=2, flickering=2))
     before = source.read_bytes()
     assert (cli("audit", source, "--rows", source)[0], source.read_bytes()) == (2, before)
+
+
+def test_a_score_for_each_sample_uses_only_the_first_k():
+    source = [row(0, "ghost", own=[0, 0, 100]), row(1, "correct", own=[1, 1, 1])]
+    assert unghost.audit(source, k=2, signals=TEXT, score="own").rows()["own"].to_list() == [0, 1]
+
+
+def test_numeric_groups_stay_apart_and_in_order():
+    source = [own | {"day": 20240101 + i, "size": i % 11} for i, own in enumerate(rows(correct=16, ghost=16))]
+    days, sizes = (unghost.audit(source, signals=TEXT, by=by, resamples=100).settings for by in ("day", "size"))
+    assert (len(days), days[0].group) == (4, "day = 20240101 to 20240109")
+    assert [own.group for own in sizes] == [f"size = {size}" for size in range(11)]
+
+
+def test_two_sources_are_told_apart_and_their_review_is_read_back(tmp_path):
+    sources = [
+        write_lines(tmp_path / name, [own | {"dataset": "@home"} for own in rows(correct=right, ghost=2)])
+        for name, right in (("a.jsonl", 1), ("b.jsonl", 3))
+    ]
+    result = unghost.audit(*sources, signals=TEXT)
+    assert [own.name for own in result.settings] == [f"{source} · @home" for source in sources]
+    result.save_review(tmp_path / "review.csv")
+    review = pl.read_csv(tmp_path / "review.csv").with_columns(correct=pl.col("source").str.ends_with("b.jsonl"))
+    relabelled = unghost.audit(*sources, signals=TEXT, labels=review)
+    assert [own.counts["ghost"] for own in relabelled.settings] == [2, 0]
+
+
+def test_other_processes_grade_a_large_source_alike(monkeypatch):
+    source = one_dataset(600)
+    source[300]["responses"] = ["<think>Cusco?</think> Lima", "I don't know", None]
+    alone = list(unghost.grade(source))
+    monkeypatch.setattr("unghost.answers.ahead.LARGE", 0)
+    monkeypatch.setattr("unghost.analysis.study.grade", None)  # so nothing can be graded here
+    assert list(unghost.grade(source)) == alone

@@ -43,3 +43,12 @@ def test_runs_are_compared_at_a_common_k_and_their_settings_are_named(tmp_path):
     result = unghost.compare(first, second)
     assert (result.k, result.paired, result.unpaired, len(result.to_frame())) == (3, 5, [1, 1], 5)
     assert {own["setting"] for own in result.differing_settings} == {"samples", "system"}
+
+
+def test_without_ids_the_gold_tells_apart_questions_with_one_text():
+    source = [
+        {"question": "Who wrote Home?", "answers": [gold], "responses": ["Toni Morrison"] * 3}
+        for gold in ("Toni Morrison", "Marilynne Robinson", "Marilynne Robinson")
+    ]
+    paired = unghost.compare(source, source[::-1]).to_frame()
+    assert paired["first_state"].to_list() == paired["second_state"].to_list() == ["correct", "ghost", "ghost"]

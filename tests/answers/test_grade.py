@@ -77,6 +77,10 @@ RIGHT = [
         )
     ],
     *[(WHEN, [gold], "In 1968.") for gold in ("the late 1960s", "the 20th century")],
+    *[(ASK, ["Lima"], text) for text in ("I'm not sure. Lima.", "I don't know for sure. It is Lima.")],
+    (ASK, ["0.71"], "About 71%."),
+    (ASK, ["10 a.m."], "At 10am."),
+    (ASK, ["The Last of Us"], "It is the last of us."),
     (WHEN, ["1914–18"], "From 1914 to 1918."),
     (ASK, ["8,537,673"], "About 8.5 million."),
     (ASK, ["1,454 feet (443.2 m)"], "443.2 metres"),
@@ -156,7 +160,26 @@ WRONG = [
     (WHO, ["J. R. R. Tolkien"], "Christopher Tolkien"),
     (WHO, ["John Lennon and Paul McCartney"], "John Lennon and Yoko Ono"),
     *[(WHEN, [gold], "In 1961.") for gold in ("the late 1960s", "the 19th century")],
-    (ASK, ["206"], "About 208."),
+    *[
+        (ASK, [gold], text)
+        for gold, text in (
+            ("206", "About 208."),
+            ("2:20 a.m.", "2:20 p.m."),
+            ("10 am", "10pm"),
+            ("US", "Let us see. Canada."),
+            ("May", "It may be June."),
+            ("I", "I think J"),
+            ("八条", "十八条"),
+            ("三", "三十三"),
+            ("sodium nitrate", "sodium nitrite"),
+            ("potassium chloride", "potassium chlorate"),
+            ("0.71", "7.1%"),
+        )
+    ],
+    *[
+        (ASK, ["Lima"], text)
+        for text in ("Lima/Cusco/Quito", "- Cusco\n- Lima\n- Quito", "1. Lima\n2. Cusco\n3. Quito")
+    ],
     (WHO, ["Smith, John"], "Adam Smith"),
     (ASK, ["5 km"], "5 miles"),
     *[

@@ -150,3 +150,38 @@ def test_what_we_write_cannot_run_as_a_formula(tmp_path):
         .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()
     ][1:] == texts
+
+
+def graded(tmp_path, text, **options):
+    (tmp_path / "g.csv").write_text(text, encoding="utf-8")
+    return [own.correct for own in unghost.grade(tmp_path / "g.csv", **options)]
+
+
+def test_gold_is_never_guessed_between_two_columns(tmp_path):
+    text = "question,answer,reference,response\nCapital of Peru?,Lima,Britannica,Lima\n"
+    with pytest.raises(InputError, match="both 'answer' and 'reference'"):
+        graded(tmp_path, text)
+    assert graded(tmp_path, text, columns={"answers": "answer"}) == [[True]]
+    notes = read_generations([ROWS[0] | {"answer": "Cusco"}], {}).notes
+    assert "'answers', and not 'answer'" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("second", "message"), [("Bob won,Bob,Ann", "ask different questions"), ("Ann won,Bob,Ann", "different gold")]
+)
+def test_rows_that_share_an_id_must_be_one_question(tmp_path, second, message):
+    with pytest.raises(InputError, match=message):
+        graded(tmp_path, f"id,question,context,answer,response\n1,Who?,Ann won,Ann,Bob\n1,Who?,{second}\n")
+
+
+def test_an_unnumbered_response_is_the_first_of_a_wide_row(tmp_path):
+    text = "question,answer,response,response_2,response_3\nCapital?,Lima,Lima,Cusco,Cusco\n"
+    assert graded(tmp_path, text) == [[True, False, False]]
+
+
+def test_a_label_never_spreads_to_responses_that_only_look_alike():
+    source = [{"id": "q", "question": "Which language?", "answers": ["cpp"], "responses": ["C++", "C#", "C"]}]
+    with pytest.raises(InputError, match="Copy it exactly"):
+        unghost.grade(source, labels=[{"id": "q", "response": "c++", "correct": True}])
+    exact = unghost.grade(source, labels=[{"id": "q", "response": "C++", "correct": True}])
+    assert exact[0].correct == [True, False, False]

@@ -63,10 +63,14 @@ class Setting:
     echoed_matches: int = 0
     confidence: Confidence | None = None
     controls: Sequence[Table] = ()
+    source: str | None = None
+    """Which of several sources it is from."""
+    named_by_source: bool = field(default=False, repr=False)
 
     @property
     def name(self) -> str:
-        return " · ".join(filter(None, (self.model, self.dataset, self.group))) or "All questions"
+        parts = (self.source if self.named_by_source else None, self.model, self.dataset, self.group)
+        return " · ".join(filter(None, parts)) or "All questions"
 
     def difference(self, first: str, second: str) -> Figure:
         """The first signal's Ghost AUC less the second's, with a paired interval."""
@@ -91,6 +95,7 @@ class Findings:
             study = setting.study
             own: dict[str, list[Any]] = {
                 "id": [one.prompt.id for one in study.attempts],
+                **({"source": [setting.source] * len(study.attempts)} if setting.source else {}),
                 "model": [setting.model] * len(study.attempts),
                 "dataset": [setting.dataset] * len(study.attempts),
                 "question": [one.question for one in study.attempts],

@@ -32,11 +32,13 @@ def by_column(records: Sequence[Record], column: str) -> dict[str, list[int]]:
         )
     labels = list(map(cells.name, values))
     order: Sequence[object] = sorted(set(filter(None, labels)))
-    if len(order) > _FEW_NUMBERS and (numbers := _numbers(values)) is not None:
+    if (numbers := _numbers(values)) is not None and len(order) <= _FEW_NUMBERS:
+        order = sorted(order, key=cells.number)
+    elif numbers is not None:
         edges = np.unique(np.nanquantile(numbers, [0, 0.25, 0.5, 0.75, 1], method="nearest"))
         if len(edges) < 3:  # most values are the same one
             edges = np.quantile(np.unique(numbers[~np.isnan(numbers)]), [0, 0.25, 0.5, 0.75, 1], method="nearest")
-        order = [f"{low:g} to {high:g}" for low, high in pairwise(edges)]
+        order = [f"{low:.12g} to {high:.12g}" for low, high in pairwise(edges)]
         places = np.searchsorted(edges[1:-1], numbers)
         labels = [
             None if np.isnan(number) else str(order[place]) for number, place in zip(numbers, places, strict=True)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from unghost.answers.ahead import Graded, graded_ahead
 from unghost.answers.consensus import Attempt, Entails, attempt, by_entailment
 from unghost.answers.grade import NO_GOLD, WRONG, Grade, grade
 from unghost.answers.state import State, state
@@ -27,7 +28,7 @@ Grader = Callable[[Sequence[Case]], Sequence[Grade]]
 
 DECLINED = Grade(False, reason="declined")
 _LOST = Grade(None, reason="lost")
-_AT_ONCE = 1000  # questions clustered and then graded while their words are still cached
+_AT_ONCE = 250  # questions clustered and then graded while their words are still cached
 
 
 class Verdict(NamedTuple):
@@ -96,11 +97,13 @@ class Study:
         return {own.value: found[own] for own in State}
 
     def column(self, name: str) -> Floats:
-        """A numeric column of the source, with NaN for its gaps."""
+        """A numeric column of the source, with NaN for its gaps. Values for each sample are averaged over K."""
         values = np.empty(len(self.records))
         for i, record in enumerate(self.records):
             try:
-                values[i] = cells.number(record.columns.get(name))
+                cell = record.columns.get(name)
+                each = cells.listed(cell)
+                values[i] = cells.number(each[: self.k] if each and len(each) == len(record.samples) else cell)
             except ValueError as error:
                 raise InputError(f"column {name}, question {record.prompt.id}: {error}") from None
         return values
@@ -167,19 +170,19 @@ def study(
 ) -> Study:
     """Grade each distinct response once. A record's labels outrank the grader, which outranks the alias rules."""
     size = len(records) if grader or rules.agree == "entailment" else _AT_ONCE
+    parts = [records[start : start + size] for start in range(0, len(records), size)]
     attempts, verdicts = list[Attempt](), list[Verdict]()
-    for start in range(0, len(records), size):
-        part = records[start : start + size]
+    for part, ahead in zip(parts, [{}] if grader else graded_ahead(parts, k, rules), strict=True):
         own = attempts_of(part, k, rules, entails, served)
-        outside = _ask(grader, part, own) if grader else {}
+        graded = _ask(grader, part, own) if grader else ahead
         for i, (record, one) in enumerate(zip(part, own, strict=True)):
             settled = _settled(record, one)
             known = {
-                text: outside.get((i, text)) or grade(one.question, record.answers, text, rules)
+                text: graded.get((i, text)) or grade(one.question, record.answers, text, rules)
                 for text in _to_grade(one, settled)
             }
             grades = tuple([fixed or known[text] for fixed, text in zip(settled, one.responses, strict=True)])
-            if (outside or record.labels) and (statuses := _corrected(one, grades)) != one.statuses:
+            if (grader or record.labels) and (statuses := _corrected(one, grades)) != one.statuses:
                 again = attempt(one.prompt, one.samples, rules, statuses=statuses)
                 [one] = _finished([record], [again], rules, entails, served)
             attempts.append(one)
@@ -223,7 +226,7 @@ def _to_grade(one: Attempt, settled: list[Grade | None]) -> dict[str, None]:
     return texts if one.served is not None or one.answer is None else texts | {one.answer: None}
 
 
-def _ask(grader: Grader, records: Sequence[Record], attempts: Sequence[Attempt]) -> dict[tuple[int, str], Grade]:
+def _ask(grader: Grader, records: Sequence[Record], attempts: Sequence[Attempt]) -> Graded:
     """The outside grader's word on each distinct response that is not an abstention."""
     keys = [
         (i, text)

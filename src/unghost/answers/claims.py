@@ -23,6 +23,7 @@ _DENIED_SUBJECT = re.compile(
     r"(?:(?: not|n['’]t)(?: the\b| it\b| correct| right|(?=[,.;]|$))| incorrect| wrong)"
 )
 _OR = re.compile(r",? \b(?:or|maybe|perhaps|possibly|au)\b |或者?|\? ", re.IGNORECASE)
+_NEXT_ITEM = re.compile(r"[,;] |、|，|(?<=[a-z])/(?=[A-Z])|(?:^|\n)[-*•] ")
 _ASIDE = re.compile(r"\([^()]*\)|\b(?:also|otherwise|sometimes|or simply|known as|called)\b.*")
 _UNSURE = re.compile(r"\b(?:either|maybe|perhaps|possibly|probably|could be|might be)\b", re.IGNORECASE)
 _HEDGES = frozenset({"maybe", "perhaps", "possibly", "probably", "may", "likely", "guess"})
@@ -46,7 +47,7 @@ def guesses(text: str, question: Question) -> list[str]:
     """The rival answers of a reply that is a list of guesses, such as "Lima, Cusco or Arequipa". Else none."""
     sentence = _ASIDE.sub("", text if len(text) < 80 else first_sentence(text))
     parts = _OR.split(sentence)
-    items = [item for part in parts for item in re.split(r", |、|，", part)]
+    items = [item for part in parts for item in _NEXT_ITEM.split(part)]
     if len(items) < 2:
         return []
     own = {item: {w for w in content_words(item) - _HEDGES if stem(w) not in question.echo} for item in items}

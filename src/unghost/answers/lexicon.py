@@ -85,6 +85,8 @@ _UNITS = {
     "week": "weeks",
     "month": "months",
     "year": "yr yrs years",
+    "morning": "am",
+    "afternoon": "pm",
     "bc": "bce",
     "ad": "ce",
 }

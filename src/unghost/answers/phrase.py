@@ -11,6 +11,10 @@ from unghost.answers.words import CACHE, Words, is_unspaced, words
 
 _CLAUSE = re.compile(r"""[;:!?()\[\]"“”\n，。；]|,(?!\d)|(?<=\w{4})\.(?=\s)| [-–—] |(?<=[a-z] A) (?![A-Z])""")
 _LOWER_CASE = re.compile(r"(?<![\w'’-])[a-z]+\b")
+_NOT_NAMES = re.compile(
+    r"(?<=[a-z] )(?:us\b|may(?= [a-z]))|\bI(?= think| believe| guess|['’][md]\b)"
+)  # unlike US or May
+_HAN_DIGITS = frozenset("零〇一二三四五六七八九十百千万亿两")
 _LISTS = re.compile(r"(?<!\bin )\band\b|&|,.*,|[a-z]–[a-z]", re.IGNORECASE)
 
 
@@ -32,8 +36,9 @@ class Phrase(NamedTuple):
 
 @lru_cache(CACHE)
 def phrase(text: str) -> Phrase:
-    parts = _CLAUSE.split(text)
-    clauses = [words(part) for part in parts if len(parts) > 1 and any(map(str.isalnum, part))] or [words(text)]
+    meant = text if text.islower() else _NOT_NAMES.sub("", text)
+    parts = _CLAUSE.split(meant)
+    clauses = [words(part) for part in parts if len(parts) > 1 and any(map(str.isalnum, part))] or [words(meant)]
     kept, joins, join = [], [], ""
     for clause in clauses:
         for i, word in enumerate(clause):
@@ -72,6 +77,8 @@ def occurrences(alias: Phrase, reply: Phrase) -> int:
         if text.startswith(wanted, offset) and (end := starts.get(offset + len(wanted))):
             found = reply.words[first:end]
             same_numbers = sum(map(is_number, found)) == sum(map(is_number, alias.words)) or not is_number(wanted)
+            edges = reply.words[max(first - 1, 0) : first + 1], reply.words[end - 1 : end + 1]
+            same_numbers &= not any(len(edge) == 2 and _HAN_DIGITS.issuperset(edge) for edge in edges)  # 八 in 十八
             renamed = first and reply.words[first - 1] in QUALIFIERS and reply.runs[first - 1] == reply.runs[first]
             count += same_numbers and not (
                 renamed and reply.words[first - 1] not in reply.common and len(reply.words) < 8

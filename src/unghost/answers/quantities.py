@@ -1,6 +1,7 @@
 """When a reply's numbers, units and dates are an alias's."""
 
 import re
+from math import isclose
 
 from unghost.answers.lexicon import MONTHS, UNITS
 from unghost.answers.numbers import is_number
@@ -29,6 +30,8 @@ def in_range(alias: Phrase, reply: Phrase, question: Question) -> bool:
         return low <= given[0] < high and (start > 0 and "bc" not in reply.words)
     wanted = [float(word) for word in alias.words if _PLAIN_NUMBER.fullmatch(word)]
     units, other_units = (_UNIT_NAMES.intersection(own.words) for own in (alias, reply))
+    if len(alias.words) == len(wanted) == 1 and "percent" in other_units and isclose(100 * wanted[0], given[0]):
+        return True  # a spreadsheet stores 71% as 0.71
     if not wanted or (units and other_units and units.isdisjoint(other_units)):
         return False
     if len(wanted) == 2 and _RANGE.search(alias.text):  # a span of years or a score is not a range of answers

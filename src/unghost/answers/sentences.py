@@ -22,7 +22,8 @@ _LEAD_IN = re.compile(
     | (?:the\ )?(?:final\ |correct\ |short\ )?answer(?:\ to\ [^.:\n]{0,20}question)?(?:\ is\b:?|[*_]*:)
     | A: | 答案[是为]?[:：]?
     | (?:sorry|as\ an\ AI|I'm|I\ am|I\ do|I\ can)[^.\n]{0,80}?(?:not|n't)\b[^.\n]{0,200}?
-        (?:\.\s+however,|,\ but|[.;](?=\s+(?:the|as\ of|based\ on)\ ))\s
+        (?:\.\s+however,|,\ but|[.;](?=\s+(?:(?:the|as\ of|based\ on)\s
+            |(?-i:(?:It\ is\ |It's\ )?[A-Z0-9]\w*(?:\ [A-Z]\w*){0,3}\.?$))))\s
         (?!you|if|please|I\b(?!\ (?:think|believe|found|can\ (?:say|tell|acknowledge)))
             |I'|there|it\ is\ (?:imp|poss|rec|best))
     | (?-i:I\ (?:think|believe|guess|would\ say))(?:\ that)?\b

@@ -13,6 +13,7 @@ from unghost.answers.words import CACHE, singular, words
 _DERIVED = re.compile(
     r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|ion|ive|ish|i?ans?|ese|s|e|a|y)$|(?<=\w{3})(?:ies|y)$"
 )
+_CHEMICAL = frozenset({"ate", "ite", "ide", "ane", "ene", "yne"})  # a nitrate is not a nitrite
 _SOUNDS = str.maketrans("kyz", "cis")
 _ALIKE = str.maketrans("kyzp", "cisf")
 
@@ -37,6 +38,8 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
         return True
     if {first, _DERIVED.sub("", first)} & {second, _DERIVED.sub("", second)}:
         return True
+    if first[:-3] == second[:-3] and {first[-3:], second[-3:]} <= _CHEMICAL:
+        return False
     edits = OSA.distance(first, second, score_cutoff=2)
     if backed:
         return (shortest >= 4 and edits <= 1 + (shortest >= 7)) or first.startswith(second) or second.startswith(first)

@@ -63,7 +63,7 @@ def audit(
     if not sources:
         raise InputError("name a source: a run folder, a file of generations, or example")
     bench = Workbench(own, grader, verifier)
-    corpora = [bench.read(source) for source in sources]
+    corpora = [bench.read(source, beside=sources) for source in sources]
     settings, notes = [], list[str]()
     for corpus in corpora:
         for column in columns:
@@ -71,7 +71,10 @@ def audit(
         if own.by and own.by not in _ALWAYS_SPLIT:
             corpus = with_column(corpus, own.by, "--by")
         found = _settings(bench, own, corpus, chosen, columns, notes)
+        found = [replace(setting, source=corpus.name) for setting in found] if len(corpora) > 1 else found
         settings += [_controlled(setting, found, wanted, bench, own, corpus) for setting in found] if wanted else found
+    if len({(setting.model, setting.dataset, setting.group) for setting in settings}) < len(settings):
+        settings = [replace(setting, named_by_source=True) for setting in settings]
     record = recorded(
         own, sources=[corpus.name for corpus in corpora], signals=[signal.name for signal in chosen], score=columns
     )

@@ -7,7 +7,7 @@ from unghost.analysis.comparison import changes
 from unghost.analysis.study import common_k
 from unghost.api.results import Comparison
 from unghost.api.wiring import GradeFunction, Source, Workbench, bulk, configured, for_agreement, one_model, recorded
-from unghost.corpus.pairing import pair
+from unghost.corpus.pairing import pair, prompts_of
 from unghost.errors import InputError
 from unghost.options import CheckOptions, CompareOptions, GradeOptions
 from unghost.sampling.plan import differences, versions
@@ -21,7 +21,7 @@ def compare(first: Source, second: Source, *, grader: GradeFunction | None = Non
         raise InputError("one --labels file cannot label two sources. Give each source a column of labels.")
     bench = Workbench(CheckOptions(**own.of(GradeOptions)), grader)
     corpora = [one_model(bench.read(source), "a comparison") for source in (first, second)]
-    partners = pair(*([record.prompt for record in corpus.records] for corpus in corpora))
+    partners = pair(*(prompts_of(corpus, by_gold=not all(own.has_ids for own in corpora)) for corpus in corpora))
     positions = [[i for i, j in enumerate(partners) if j is not None], [j for j in partners if j is not None]]
     if not positions[0]:
         raise InputError(f"{corpora[0].name} and {corpora[1].name} have no question in common")

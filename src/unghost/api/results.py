@@ -61,6 +61,7 @@ class Audit(Reported, Findings):
             for name, own in setting.signals.items():
                 rows.append(
                     {
+                        **({"source": setting.source} if setting.source else {}),
                         "model": setting.model,
                         "dataset": setting.dataset,
                         "group": setting.group,
@@ -89,6 +90,7 @@ class Audit(Reported, Findings):
         rows = [
             (
                 one.prompt.id,
+                setting.source,
                 record.model,
                 record.dataset,
                 one.question,
@@ -104,7 +106,7 @@ class Audit(Reported, Findings):
             if ghost
             for text in dict.fromkeys(one.responses)
         ]
-        names = ("id", "model", "dataset", "question", "answers", "sample", "response", "correct")
+        names = ("id", "source", "model", "dataset", "question", "answers", "sample", "response", "correct")
         write_table(Path(path), {name: [row[i] for row in rows] for i, name in enumerate(names)})
 
 

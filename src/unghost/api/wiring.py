@@ -16,6 +16,7 @@ from unghost.corpus.labels import with_labels
 from unghost.corpus.pairing import pair
 from unghost.corpus.records import Corpus, Prompt, Record
 from unghost.corpus.sources import others, read_generations, with_column
+from unghost.corpus.tables import table_name
 from unghost.errors import InputError
 from unghost.models.encoders.memory import cache_folder
 from unghost.models.encoders.readers import Embedder, Entailment
@@ -106,11 +107,13 @@ class Workbench:
         if self.verifier is not None and self.options.verifier_model:
             raise InputError("give --verifier or --verifier-model, not both")
 
-    def read(self, source: Source, *, graded: bool = True, gather: bool = True) -> Corpus:
+    def read(
+        self, source: Source, *, graded: bool = True, gather: bool = True, beside: Sequence[Source] = ()
+    ) -> Corpus:
         options = self.options
         corpus = read_generations(source, options.columns, options.questions, gather=gather)
         if options.labels is not None:
-            corpus = with_labels(corpus, options.labels)
+            corpus = with_labels(corpus, options.labels, set(map(table_name, beside)) - {corpus.name})
         if options.served:
             corpus = with_column(corpus, options.served, "--served")
         if graded and not self.grader and not any(record.answers or record.labels for record in corpus.records):
@@ -224,7 +227,8 @@ def listed(value: Any) -> list[Any]:
 def for_agreement(k: int, corpus: Corpus) -> int:
     if k < 2:
         raise InputError(
-            f"agreement needs at least 2 samples a question, and K is 1 for {corpus.name}. Use -k 3 or more."
+            f"agreement needs at least 2 samples a question, and K is 1 for {corpus.name}. "
+            'Use -k 3 or more, and write the samples in a cell as a JSON list: ["a", "b", "c"].'
         )
     return k
 

@@ -102,7 +102,7 @@ def token_scores(cell: Any) -> list[float] | None:
     """One value a token, or None if there are none or one is a placeholder."""
     items = listed(cell)
     values = [
-        item if type(item) is float else number(item["logprob"] if isinstance(item, dict) else item)
+        item if type(item) is float else number(item.get("logprob", item) if isinstance(item, dict) else item)
         for item in items or ()
     ]
     return values if values and all(PLACEHOLDER < value < math.inf for value in values) else None
@@ -115,6 +115,7 @@ def messages(cell: Any) -> tuple[Message, ...] | None:
         if not isinstance(turn, dict) or "role" not in turn:
             raise ValueError("each chat message needs a role and a content")
         content = turn.get("content")
-        parts = [part.get("text") or "" for part in content] if isinstance(content, list) else [text(content) or ""]
-        turns.append({"role": str(turn["role"]), "content": "\n".join(parts)})
+        parts = content if isinstance(content, list) else [content]
+        texts = [text(part.get("text") if isinstance(part, dict) and part is not content else part) for part in parts]
+        turns.append({"role": str(turn["role"]), "content": "\n".join(own or "" for own in texts)})
     return tuple(turns) or None

@@ -1,6 +1,6 @@
 """Per-sample labels from a table, laid over a source's own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,8 +12,11 @@ from unghost.corpus.tables import Row, read_rows, table_name
 from unghost.errors import InputError
 
 
-def with_labels(corpus: Corpus, source: Any) -> Corpus:
-    """Apply rows of `id` and `correct`, which is a list, or one label for the `sample` or `response` named."""
+def with_labels(corpus: Corpus, source: Any, elsewhere: Collection[str] = ()) -> Corpus:
+    """Apply rows of `id` and `correct`, which is a list, or one label for the `sample` or `response` named.
+
+    Rows whose `source` is `elsewhere` are for another corpus.
+    """
     name, records, changed = table_name(source), list(corpus.records), 0
     positions: dict[str, list[int]] = {}
     for i, record in enumerate(records):
@@ -21,15 +24,14 @@ def with_labels(corpus: Corpus, source: Any) -> Corpus:
     for number, row in read_rows(source, lambda header: names_part(header, ("labels",), {})):
         cell = {part: row[column] for part, column in layout(list(row), {}).parts.items()}
         try:
+            if not _spellings(row.get("source")).isdisjoint(elsewhere):
+                continue
             if not {"id", "labels"} <= cell.keys():
                 raise ValueError(f"labels need the columns id and correct, and this has {', '.join(row)}")
             id = cells.name(cell["id"]) or ""
-            found = positions.get(id) or positions.get(id.removeprefix("'"), [])  # CSV that we write quotes formulas
-            found = [
-                i
-                for i in found
-                if all(cells.name(cell.get(key)) in (None, getattr(records[i], key)) for key in ("model", "dataset"))
-            ]
+            found = positions.get(id) or positions.get(id.removeprefix("'"), [])
+            for key in ("model", "dataset"):
+                found = [i for i in found if not _spellings(cell.get(key)).isdisjoint((None, getattr(records[i], key)))]
             if len(found) != 1:
                 fix = "Add model and dataset columns to tell them apart." if found else "Are these its labels?"
                 raise ValueError(f"{corpus.name} has {len(found)} questions with the id {id!r}. {fix}")
@@ -45,6 +47,12 @@ def with_labels(corpus: Corpus, source: Any) -> Corpus:
     return replace(corpus, records=records, notes=(*corpus.notes, f"{changed} samples take their label from {name}."))
 
 
+def _spellings(cell: Any) -> set[str | None]:
+    """A name as it is written, and without the apostrophe that our CSV puts before a formula."""
+    name = cells.name(cell)
+    return {name, name and name.removeprefix("'")}
+
+
 def _labelled(cell: Row, record: Record) -> Iterator[tuple[int, bool | None]]:
     k, labels = len(record.samples), cells.listed(cell["labels"])
     if labels is not None:
@@ -58,6 +66,10 @@ def _labelled(cell: Row, record: Record) -> Iterator[tuple[int, bool | None]]:
     named: Sequence[Any] = cells.listed(cell.get("sample")) or (
         [cell["sample"]] if cells.name(cell.get("sample")) else []
     )
+    if response is not None and not named and len({final_answer(record.samples[i].text) for i in same}) > 1:
+        raise ValueError(
+            f"several responses to question {record.prompt.id} are like {response[:40]!r}. Copy it exactly."
+        )
     chosen = [cells.number(position) for position in named] or same
     if not chosen or not set(chosen) <= set(same):
         raise ValueError(f"question {record.prompt.id} has no such sample or response. Samples count from 0.")

@@ -27,6 +27,8 @@ NAMES = {
     "model": ("model", "model_name"),
     "dataset": ("dataset", "data_set"),
 }  # fmt: skip
+# Beside a column named answer, these may be the gold, or a citation or a language.
+VAGUE = ("references", "reference", "targets", "target")
 _NUMBERED = re.compile(r"(response|sample|generation|completion|output|prediction)_?(\d+)")
 
 
@@ -59,6 +61,8 @@ def layout(columns: Sequence[str], given: Mapping[str, str]) -> Layout:
         if part not in given and (found := next((name for name in names if name in free), None)):
             parts[part] = free.pop(found)
     numbered = sorted((int(match[2]), free.pop(match[0])) for match in map(_NUMBERED.fullmatch, list(free)) if match)
+    if numbered and numbered[0][0] == 2 and "response" in parts and "response" not in given:
+        numbered.insert(0, (1, parts.pop("response")))
     if "answer" in free and "answers" not in given:
         if plain(parts["answers"]) not in ("answers", "possible_answers") and not (
             numbered or parts.keys() & {"response", "responses"}

@@ -1,9 +1,9 @@
 """Finding the same question in another source."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
-from unghost.corpus.records import Prompt
+from unghost.corpus.records import Corpus, Prompt
 
 
 def pair(first: Sequence[Prompt], second: Sequence[Prompt]) -> list[int | None]:
@@ -29,6 +29,18 @@ def pair(first: Sequence[Prompt], second: Sequence[Prompt]) -> list[int | None]:
             if len(ours) == len(theirs) == 1:
                 found[ours[0]] = theirs[0]
     return found
+
+
+def prompts_of(corpus: Corpus, *, by_gold: bool) -> list[Prompt]:
+    """Row numbers say nothing of another source, so `by_gold` tells apart questions with one text by their gold."""
+    if not by_gold:
+        return [record.prompt for record in corpus.records]
+    seen, prompts = Counter[Hashable](), []
+    for record in corpus.records:
+        key = _text(record.prompt), record.prompt.context, record.answers[:1]
+        seen[key] += 1
+        prompts.append(record.prompt._replace(id=str((key[1:], seen[key]))))
+    return prompts
 
 
 def _text(prompt: Prompt) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from unghost.corpus import cells
 from unghost.corpus.completions import FINISHES
-from unghost.corpus.layout import Layout, layout, plain
+from unghost.corpus.layout import VAGUE, Layout, layout, plain
 from unghost.corpus.records import MISSING, NO_COLUMNS, Corpus, Prompt, Record, Sample
 from unghost.corpus.tables import Row
 from unghost.errors import InputError
@@ -24,14 +24,15 @@ class _Parsed(NamedTuple):
 def to_corpus(name: str, rows: Iterable[tuple[int, Row]], given: Mapping[str, str], gather: bool) -> Corpus:
     """Records from rows. Rows of one sample each are gathered by question; other repeats of an id are refused."""
     layouts: dict[tuple[str, ...], Layout] = {}
-    parsed = []
+    parsed, remarks = [], dict[str, None]()
     for number, row in rows:
         columns = tuple(row)
         if columns not in layouts:
             layouts[columns] = layout(columns, given)
+            remarks |= {} if "answers" in given else dict.fromkeys(_other_gold(name, columns, layouts[columns]))
         try:
             parsed.append(_parse(number, row, layouts[columns]))
-        except (ValueError, KeyError, AttributeError) as error:
+        except ValueError as error:
             raise InputError(f"{name}, row {number}: {error}") from None
     if not parsed:
         raise InputError(f"{name} has no rows")
@@ -50,7 +51,15 @@ def to_corpus(name: str, rows: Iterable[tuple[int, Row]], given: Mapping[str, st
     if any(record.labels for record in records):
         column = next(own.parts["labels"] for own in layouts.values() if "labels" in own.parts)
         notes.append(f"The column {column!r} replaces the grader where it is filled; true or 1 means a right answer.")
-    return Corpus(name, records, has_ids, notes=tuple(notes))
+    return Corpus(name, records, has_ids, notes=(*remarks, *notes))
+
+
+def _other_gold(name: str, columns: Sequence[str], own: Layout) -> list[str]:
+    """Say which column is the gold where "answer" might have been, and refuse to guess where the names do not tell."""
+    gold, answer = own.parts.get("answers", ""), next((column for column in columns if plain(column) == "answer"), None)
+    if answer and plain(gold) in VAGUE:
+        raise InputError(f"{name} has both {answer!r} and {gold!r}. Name the gold one with --columns.answers.")
+    return [f"The gold of {name} is the column {gold!r}, and not {answer!r}."] * (answer in own.others)
 
 
 def _parse(number: int, row: Row, own: Layout) -> _Parsed:
@@ -163,10 +172,9 @@ def _merge(name: str, group: list[_Parsed]) -> _Parsed:
         )
     positions: dict[float, int] = {}
     for one in group:
-        if one.record.prompt.question.split() != first.record.prompt.question.split():
+        if difference := _difference(first.record, one.record):
             raise InputError(
-                f"{name}, rows {first.number} and {one.number} share an id but ask different questions. "
-                "Give each its own id."
+                f"{name}, rows {first.number} and {one.number} share an id but {difference}. Give each its own id."
             )
         if not isnan(one.position) and positions.setdefault(one.position, one.number) != one.number:
             raise InputError(
@@ -179,11 +187,25 @@ def _merge(name: str, group: list[_Parsed]) -> _Parsed:
         answers=tuple(dict.fromkeys(alias for record in records for alias in record.answers)),
         samples=tuple(record.samples[0] for record in records),
         labels=labels if set(labels) != {None} else None,
-        columns={
-            column: values[0] if len(set(map(str, values))) == 1 else values for column, values in columns.items()
-        },
+        columns={column: _one_or_all(values) for column, values in columns.items()},
     )
     return first._replace(record=merged)
+
+
+def _difference(first: Record, second: Record) -> str | None:
+    """How two rows cannot be samples of one question. Context and gold may be filled in one row alone."""
+    contexts = {" ".join(record.prompt.context.split()) for record in (first, second) if record.prompt.context}
+    if first.prompt.question.split() != second.prompt.question.split() or len(contexts) > 1:
+        return "ask different questions"
+    if first.answers and second.answers and set(first.answers).isdisjoint(second.answers):
+        return "have different gold answers"
+    return None
+
+
+def _one_or_all(values: list[Any]) -> Any:
+    """A column's value for the whole question, if it is repeated or only in the first row; else each sample's."""
+    rest = set(map(str, values[1:]))
+    return values[0] if rest <= {str(values[0])} or rest <= {"", "None", "nan"} else values
 
 
 def _unique(name: str, parsed: Sequence[_Parsed]) -> tuple[list[Record], list[str]]:

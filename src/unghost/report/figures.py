@@ -45,7 +45,10 @@ def figures(result: Result, section: Section) -> Iterator[Figure]:
 
 def _short_names(settings: Sequence[Setting]) -> list[str]:
     """Only the parts of the names that differ."""
-    parts = [[(s.model or "").rpartition("/")[2], s.dataset or "", s.group or ""] for s in settings]
+    parts = [
+        [(s.named_by_source and s.source) or "", (s.model or "").rpartition("/")[2], s.dataset or "", s.group or ""]
+        for s in settings
+    ]
     varied = [i for i in range(3) if len({own[i] for own in parts}) > 1]
     names = [" · ".join(own[i] for i in reversed(varied)) for own in parts]
     return names if len(set(names)) == len(names) else [f"{i}. {name}" for i, name in enumerate(names, 1)]

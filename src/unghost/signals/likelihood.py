@@ -27,7 +27,7 @@ def token_scores(one: Attempt, kind: Kind) -> list[Sequence[float] | None]:
 
 def need(evidence: Evidence, kind: Kind) -> None:
     if not any(getattr(sample, kind) for one in evidence.attempts for sample in one.samples):
-        raise Unavailable(f"the source has no {'log-probabilities' if kind == 'logprobs' else 'token entropies'}")
+        raise Unavailable(f"the source has no token {'log-probabilities' if kind == 'logprobs' else kind}")
 
 
 def averaged(kind: Kind, summary: Callable[[Sequence[float]], float]) -> Callable[[Evidence], Floats]:
