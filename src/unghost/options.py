@@ -41,6 +41,7 @@ _BOUNDS = {
     "encoder_batch": (1, None),
     "concurrency": (1, 4096),
     "rate": (0.001, None),
+    "patience": (0, None),
     "resamples": (100, 1_000_000),
     "fpr": (0.001, 0.999),
     "online_fpr": (0.001, 0.999),
@@ -180,6 +181,8 @@ class Runtime(Device):
     """Server: the most requests in flight."""
     rate: float | None = None
     """Server: the most requests a minute."""
+    patience: float = 600.0
+    """Server: the longest wait before a retry, in seconds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -300,7 +303,15 @@ class RunOptions(SampleOptions, AuditOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class LiveOptions(Runtime, Verifying):
-    """Where a guard finds its models."""
+    """Where a guard finds its models, and what it does not record of them."""
 
     base_url: str | None = None
     """The server that runs the guard's model, if that is not where it was sampled."""
+    system: str | None = None
+    """For a guard fitted on a file: the system prompt that its answers were given under."""
+    temperature: float | None = None
+    """For a guard fitted on a file: the temperature that its answers were drawn at."""
+    top_p: float | None = None
+    """For a guard fitted on a file: the top-p that its answers were drawn with."""
+    patience: float = 10.0
+    """Server: the longest wait before a retry, in seconds."""

@@ -108,3 +108,24 @@ def test_another_address_needs_a_token(guard, monkeypatch):
     monkeypatch.delenv("UNGHOST_TOKEN", raising=False)
     with pytest.raises(unghost.InputError, match="needs a token"):
         unghost.serve(guard, host="0.0.0.0")
+
+
+def test_too_few_or_rate_limited_opinions_leave_the_answer_unchecked(guard):
+    assert guard.check("Capital?", ["Lima"] * 3, verifier=["Lima"] * 3).status == "answered"
+    assert guard.check("Capital?", ["Lima"] * 3, verifier=["Lima"]).status == "unchecked"
+    limited = failure(429, "rate_limit_exceeded", retry_after=300)
+    with mock_server(lambda body: limited if body["model"] == "second" else echo(body)) as upstream:
+        assert "--patience" in unghost.ask(guard, "Say Lima", base_url=upstream.url, verifier_url=upstream.url).reason
+
+
+def test_a_guard_from_a_file_takes_its_settings_and_checks_a_new_server(guard):
+    with mock_server(echo) as upstream:
+        urls = {"base_url": upstream.url, "verifier_url": upstream.url}
+        unghost.ask(guard, "Say Lima", system="Be brief.", temperature=1.0, **urls)
+        assert (upstream.asked[0]["messages"][0]["content"], upstream.asked[0]["temperature"]) == ("Be brief.", 1.0)
+        source = [{"question": "Say Cusco", "responses": ["Cusco"] * 3}]
+        (checked,) = unghost.check(guard, source, verifier_url=upstream.url)
+        assert (checked.status, checked.flagged) == ("answered", True)
+        upstream.passes_trial = False
+        with pytest.raises(unghost.ModelError, match="not sampling"):
+            unghost.ask(guard, "Say Lima", **urls)

@@ -1,5 +1,6 @@
 import itertools
 import json
+import time
 
 import pytest
 from support.corpora import rows, write_lines
@@ -203,3 +204,38 @@ def test_batch_files_go_out_and_come_back(cli, tmp_path):
         *command[:-1], tmp_path / "hotter", "--temperature", 1, "--batch-results", tmp_path / "out.jsonl"
     )
     assert (code, "not a result of a request" in err) == (2, True)
+
+
+def test_questions_that_always_fail_do_not_block_the_rest(sample):
+    def reply(body):
+        return failure(400, "context_length_exceeded") if question_of(body).endswith("0?") else by_seed(body)
+
+    with mock_server(reply) as server:
+        sample(server, rows(correct=200))
+        records = sample(server, rows(correct=205), concurrency=1).records
+    assert [own.finish for record in records[201:] for own in record.samples] == ["stop"] * 12
+
+
+def test_replies_on_their_way_are_stored_when_failures_stop_the_run(sample, tmp_path):
+    def reply(body):
+        return time.sleep(1) or by_seed(body) if question_of(body).endswith(" 0?") else failure(400, "odd")
+
+    with mock_server(reply) as server, pytest.raises(ModelError, match="in a row failed"):
+        sample(server, rows(correct=40))
+    assert [own.finish for own in RunFolder(tmp_path / "run").read().records[0].samples] == ["stop"] * 3
+
+
+def test_llama_cpp_cannot_change_its_model_under_one_name(tmp_path):
+    with mock_server(owner="llamacpp") as server:
+        unghost.sample(QUESTIONS[:1], "local", tmp_path / "run", base_url=server.url)
+        server.model = "/models/other.gguf"
+        with pytest.raises(unghost.InputError, match=r"served_model was 'm' and is now 'other\.gguf'"):
+            unghost.sample(QUESTIONS, "local", tmp_path / "run", base_url=server.url)
+
+
+def test_a_judge_may_run_at_its_own_temperature():
+    def reply(body):
+        return failure(400, "unsupported_value", "'temperature'") if "temperature" in body else completion("RIGHT")
+
+    with mock_server(reply, passes_trial=False) as server:
+        assert unghost.grade(rows(ghost=1), judge="o3", judge_url=server.url)[0].state == "correct"

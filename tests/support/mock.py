@@ -34,7 +34,7 @@ class Handler(BaseHTTPRequestHandler):
     wbufsize = -1
 
     def do_GET(self):
-        self.send(200, {"data": [{"id": "m", "owned_by": self.server.owner}]}, {})
+        self.send(200, {"data": [{"id": self.server.model, "owned_by": self.server.owner}]}, {})
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
@@ -75,7 +75,7 @@ class Server(ThreadingHTTPServer):
 @contextmanager
 def mock_server(reply=by_seed, owner="someone", latency=0.0, passes_trial=True):
     with Server(("127.0.0.1", 0), Handler) as server:
-        vars(server).update(reply=reply, owner=owner, latency=latency, passes_trial=passes_trial, seen=[])
+        vars(server).update(reply=reply, model="m", owner=owner, latency=latency, passes_trial=passes_trial, seen=[])
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

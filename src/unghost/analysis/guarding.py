@@ -183,7 +183,7 @@ def promise(candidate: Candidate, scorer: Scorer, threshold: float, options: Fit
         "promise",
         "The saved guard on questions that it never learned from",
         rows,
-        f"It flags a risk above {threshold:.3f}.",
+        f'It flags a risk above {threshold:.3f}. All wrong includes wrong answers served for "correct" questions.',
     )
 
 

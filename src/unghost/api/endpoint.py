@@ -26,7 +26,7 @@ MAX_BODY = 1 << 20
 _TOGETHER = 32  # questions in one batch of a local model, or in flight to a server
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 _TOOLS = ("tools", "functions", "response_format")
-_OVERRIDDEN = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "n", "seed", "stop", "logprobs")
+_READ = ("model", "messages", "stream", "stream_options", *_TOOLS)
 
 Answer = tuple[Checked, Sequence[Sample]]
 
@@ -115,7 +115,9 @@ def application(live: Live, token: str | None, queue: int, host: str = "127.0.0.
         if outside:
             reason = f"outside what the guard was fitted for: {', '.join(outside)}"
             verdict = replace(verdict, status="unchecked", risk=None, flagged=True, drivers={}, reason=reason)
-        reply = _completion(model, verdict, samples, [name for name in _OVERRIDDEN if body.get(name) is not None])
+        reply = _completion(
+            model, verdict, samples, [name for name in body if body[name] is not None and name not in _READ]
+        )
         return (
             StreamingResponse(_events(reply), media_type="text/event-stream")
             if body.get("stream")
@@ -145,7 +147,7 @@ def _read(body: Any, live: Live) -> tuple[Prompt, list[str]]:
         "several turns": len(spoken) > 1 and not conversations,
         "another system prompt": not conversations
         and any(t["content"] != live.author.options.system for t in turns if t not in spoken),
-        "content that is not text": any(part.get("type") != "text" for part in parts),
+        "content that is not text": any(isinstance(part, dict) and part.get("type") != "text" for part in parts),
         **{f"{name} (not passed on)": body.get(name) not in (None, [], {"type": "text"}) for name in _TOOLS},
     }
     outside = [name for name, holds in unlike.items() if holds]

@@ -19,6 +19,7 @@ from unghost.api.wiring import GradeFunction, Source, Workbench, bulk, configure
 from unghost.corpus.records import Corpus
 from unghost.detectors.guard import check_destination, freeze
 from unghost.errors import InputError, Unavailable
+from unghost.models.opening import model_name
 from unghost.options import FitOptions, Rules
 from unghost.report.sentences import COLLAPSED
 from unghost.sampling.plan import pinned, versions
@@ -142,12 +143,13 @@ def _fitted_for(bench: Workbench, corpus: Corpus, study: Study, names: Sequence[
     verifier: dict[str, Any] | None = None
     if any(name.startswith("verifier") for name in names):
         verifier = {
-            "model": options.verifier_model,
-            "decoding": {"base_url": options.verifier_url},
+            "model": options.verifier_model and model_name(options.verifier_model),
+            "decoding": {"base_url": options.verifier_url} if isinstance(options.verifier_model, str) else None,
             "k": bench.verifier_k(study.k),
         }
         if witness:
             verifier |= {"model": witness.records[0].model, "decoding": pinned(witness.settings)}
+            verifier["used"] = witness.settings.get("used")
     return {
         "model": corpus.records[0].model,
         "k": study.k,

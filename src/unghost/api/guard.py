@@ -16,9 +16,12 @@ from unghost.api.results import Listing
 from unghost.api.wiring import (
     Source,
     Workbench,
+    asked_opinions,
     bulk,
     configured,
+    memory_of,
     one_model,
+    reopens,
     verifier_for,
 )
 from unghost.corpus.export import frame
@@ -27,7 +30,7 @@ from unghost.corpus.rows import as_sample
 from unghost.detectors.guard import FrozenGuard
 from unghost.errors import InputError, ModelError, Unavailable
 from unghost.models.encoders.readers import Embedder, Entailment
-from unghost.options import CheckOptions, Encoders, Rules, flag
+from unghost.options import CheckOptions, Encoders, LiveOptions, Rules, flag
 from unghost.sampling.plan import differences, pinned
 from unghost.signals.catalogue import SIGNALS, complete
 from unghost.signals.evidence import Aids, Evidence
@@ -140,6 +143,15 @@ class Guard(FrozenGuard):
         encoders = Encoders(**self.fitted_for["encoders"], device=device)
         return Aids(Embedder(encoders.embedder, encoders, None), Entailment(encoders.nli, encoders, None))
 
+    def with_verifier(self, aids: Aids, options: CheckOptions | LiveOptions, memory: Path | None = None) -> Aids:
+        """The aids with the guard's verifier, if the guard or the options say how to reach it."""
+        second, named = self.fitted_for["verifier"], options.verifier_model
+        if not second or not (named or (second["model"] and (options.verifier_url or reopens(second)))):
+            return aids
+        refuse_other(second, named if isinstance(named, str) else None, {}, "--verifier-model")
+        verifier = verifier_for(named or second["model"], second["decoding"] or {}, options, memory)
+        return replace(aids, verifier=verifier, second_opinions=asked_opinions(verifier, second["k"], self.rules))
+
     def _without_risk(self, one: Attempt) -> Checked | None:
         if Status.LOST in one.statuses:
             lost = one.samples[one.statuses.index(Status.LOST)]
@@ -168,13 +180,10 @@ class Guard(FrozenGuard):
                 f"and {corpus.name} has {common_k(corpus.records, None, '')}"
             )
         refuse_other(fitted, corpus.records[0].model, corpus.settings, corpus.name)
-        if bench.verifier_corpus:
-            witness = bench.verifier_corpus
+        if witness := bench.verifier_corpus:
             refuse_other(second, witness.records[0].model, witness.settings, f"the verifier {witness.name}")
-        refuse_other(second, bench.options.verifier_model, {}, "the verifier")
         aids = bench.aids(corpus, self.k)
-        if aids.verifier and second.get("decoding"):
-            aids.verifier.options = verifier_for(aids.verifier.model, second["decoding"], bench.options, None).options
+        aids = aids if witness else self.with_verifier(aids, bench.options, memory_of(corpus))
         verdicts = self.judge(
             attempts_of(corpus.records, self.k, self.rules, bench.entailment.mutual, fitted["served"]), aids
         )
@@ -198,9 +207,10 @@ def refuse_other(fitted: Mapping[str, Any], model: str | None, settings: Mapping
                 {key: side[key] for key in own.keys() & other.keys() if key not in _MAY_DIFFER} for side in (own, other)
             )
         for setting, before, now in differences({part: own}, {part: other}) if own and other else ():
-            raise InputError(
-                f"the guard was fitted with {setting} {before!r}, and {name} has {now!r}. Fit a guard on such data."
-            )
+            if (before, now) not in (("batch", "server"), ("server", "batch")):  # two ways to send one request
+                raise InputError(
+                    f"the guard was fitted with {setting} {before!r}, and {name} has {now!r}. Fit a guard on such data."
+                )
 
 
 def loaded(guard: Guard | str | Path) -> Guard:

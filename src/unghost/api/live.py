@@ -1,6 +1,7 @@
 """A guard in front of its model: `Live` and `ask`."""
 
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,17 @@ import numpy as np
 
 from unghost.analysis.study import attempts_of
 from unghost.api.guard import Checked, Guard, loaded, refuse_other
-from unghost.api.wiring import asked_opinions, configured, model_options, verifier_for
+from unghost.api.wiring import configured, model_options, reopens
 from unghost.corpus.records import Prompt, Record, Sample
 from unghost.corpus.trajectory import Trajectory
 from unghost.errors import InputError, ModelError
 from unghost.models.opening import Model
-from unghost.options import LiveOptions
+from unghost.options import LiveOptions, flag
 from unghost.sampling.consultant import Consultant
 from unghost.signals.online import checkpoints, features_at
 from unghost.stats.linear import sigmoid
+
+log = logging.getLogger("unghost")
 
 # Takes the denoising steps done and the risk so far. Returning True stops the generation.
 OnWarning = Callable[[int, float], bool | None]
@@ -34,33 +37,23 @@ class Live:
         self, guard: Guard | str | Path, model: Model | None = None, *, preflight: bool = True, **options: Any
     ) -> None:
         self.guard, own = loaded(guard), configured(LiveOptions, options)
-        fitted, second = self.guard.fitted_for, self.guard.fitted_for["verifier"]
-        decoding = fitted["decoding"] or {}
+        fitted = self.guard.fitted_for
         if fitted["served"]:
             raise InputError(
                 f"this guard judges the column {fitted['served']}, which only your own system produces. Use check."
             )
-        reopens = bool(decoding) and fitted["used"].get("sampler") != "function"
-        if not (model or ((reopens or own.base_url) and fitted["model"])):
+        if not (model or ((reopens(fitted) or own.base_url) and fitted["model"])):
             raise InputError(
                 "this guard does not record how to reach its model. Give --base-url, or --model for a local one."
             )
         refuse_other(fitted, model if isinstance(model, str) else None, {}, "--model")
+        decoding = _decoding(fitted, own)
+        preflight = self.guard.k > 1 and (preflight or own.base_url not in (None, decoding.get("base_url")))
         reach = {"base_url": own.base_url or decoding.get("base_url"), "hidden": "probe" in self.guard.scorer.parts}
-        self.author = Consultant(
-            model or fitted["model"], model_options(decoding, own, **reach, preflight=preflight and self.guard.k > 1)
-        )
-        if reopens and isinstance(self.author.model, str):
+        self.author = Consultant(model or fitted["model"], model_options(decoding, own, **reach, preflight=preflight))
+        if reopens(fitted) and isinstance(self.author.model, str):
             refuse_other(fitted, None, {"used": self.author.sampler.settings}, "the model as loaded")
-        self.aids = replace(self.guard.aids(own.device), author=self.author)
-        if second and (own.verifier_model or (second["model"] and (own.verifier_url or second["decoding"]))):
-            refuse_other(
-                second, own.verifier_model if isinstance(own.verifier_model, str) else None, {}, "--verifier-model"
-            )
-            verifier = verifier_for(own.verifier_model or second["model"], second["decoding"] or {}, own, None)
-            self.aids = replace(
-                self.aids, verifier=verifier, second_opinions=asked_opinions(verifier, second["k"], self.guard.rules)
-            )
+        self.aids = self.guard.with_verifier(replace(self.guard.aids(own.device), author=self.author), own)
 
     def ask(self, question: str, context: str | None = None, on_warning: OnWarning | None = None) -> Checked:
         """Sample and check one question. An online guard calls `on_warning` once the risk passes its threshold."""
@@ -99,6 +92,20 @@ class Live:
 
         samples = sampler.watch(self.author.keyed(prompt), guard.k, stop)  # type: ignore[attr-defined]
         return self._judge([prompt], [samples])[0] if samples else Checked(prompt.id, None, "stopped", warned[0], True)
+
+
+def _decoding(fitted: Mapping[str, Any], options: LiveOptions) -> Mapping[str, Any]:
+    """The settings that the guard records, or for one fitted on a file, those given."""
+    names = ("system", "temperature", "top_p")
+    given = {name: value for name in names if (value := getattr(options, name)) is not None}
+    if fitted["decoding"] and given:
+        raise InputError(f"this guard samples with the settings that it records. Leave out {flag(min(given))}.")
+    if not fitted["decoding"] and not given:
+        log.warning(
+            "This guard does not record how its answers were sampled, so the defaults are used. Its promise holds "
+            "only if they were the same; otherwise give --system, --temperature and --top-p."
+        )
+    return fitted["decoding"] or given
 
 
 def ask(

@@ -41,9 +41,9 @@ def serve(
     if queue < 1:
         raise InputError("--queue must be at least 1")
     live = Live(guard, model, **options)
-    live.ask(
-        "What is the capital of France?"
-    )  # so that a model which cannot answer stops the start, not the first client
+    trial = live.ask("What is the capital of France?")  # a model that cannot answer stops the start
+    if trial.status == "unchecked":
+        log.warning("A trial answer was unchecked, and so flagged: %s.", (trial.reason or "").rstrip("."))
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:

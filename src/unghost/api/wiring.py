@@ -80,11 +80,16 @@ def model_options(decoding: Mapping[str, Any], runtime: Options, **changes: Any)
     return ModelOptions(**{**decoding, **runtime.of(Runtime), "preflight": False, **changes})
 
 
+def reopens(settings: Mapping[str, Any]) -> bool:
+    """Whether the settings of a run or a guard say how to reach its model."""
+    return bool(settings.get("decoding")) and (settings.get("used") or {}).get("sampler") not in ("function", "batch")
+
+
 def verifier_for(model: Model, decoding: Mapping[str, Any], options: Any, memory: Path | None) -> Consultant:
     """`options` has the groups `Runtime` and `Verifying`."""
     url = options.verifier_url or decoding.get("base_url")
     own = model_options(decoding, options, base_url=url, api_key_env=options.verifier_key_env, hidden=False)
-    return Consultant(model, own, memory, "Asking the verifier")
+    return Consultant(model, own, memory, "Asking the verifier", aside=True)
 
 
 def asked_opinions(verifier: Consultant, k: int, rules: Rules) -> Callable[[Sequence[Prompt]], list[Attempt | None]]:
@@ -128,20 +133,13 @@ class Workbench:
 
     def aids(self, corpus: Corpus, k: int) -> Aids:
         options, aids = self.options, Aids(self.embedder, self.entailment)
-        if decoding := corpus.settings.get("decoding"):
-            author = Consultant(
-                corpus.settings["model"],
-                model_options(decoding, options, hidden=False),
-                _memory(corpus),
-                "Asking again",
-            )
-            aids = replace(
-                aids, author=author if corpus.settings["used"].get("sampler") not in ("function", "batch") else None
-            )
+        if reopens(corpus.settings):
+            own = model_options(corpus.settings["decoding"], options, hidden=False)
+            aids = replace(aids, author=Consultant(corpus.settings["model"], own, memory_of(corpus), "Asking again"))
         if self.verifier_corpus:
             return replace(aids, second_opinions=self._recorded_opinions(self.verifier_corpus, self.verifier_k(k)))
         if options.verifier_model:
-            verifier = verifier_for(options.verifier_model, {}, options, _memory(corpus))
+            verifier = verifier_for(options.verifier_model, {}, options, memory_of(corpus))
             return replace(
                 aids, verifier=verifier, second_opinions=asked_opinions(verifier, self.verifier_k(k), options)
             )
@@ -184,7 +182,7 @@ class Workbench:
             return None
         asking = {"base_url": options.judge_url, "system": INSTRUCTIONS, "temperature": 0}
         own = model_options(asking, options, api_key_env=options.judge_key_env)
-        model = Consultant(options.judge, own, _memory(corpus), "Judging")
+        model = Consultant(options.judge, own, memory_of(corpus), "Judging", aside=True)
 
         def judged(cases: Sequence[Case]) -> list[Grade]:
             verdicts = iter(judge(model, [case for case in cases if case[1]]))
@@ -202,7 +200,7 @@ def one_model(corpus: Corpus, role: str) -> Corpus:
     return corpus
 
 
-def _memory(corpus: Corpus) -> Path:
+def memory_of(corpus: Corpus) -> Path:
     """Where side questions' replies are kept: in the run folder, or in the cache for a source that is not one."""
     return (Path(corpus.name) if Path(corpus.name).is_dir() else cache_folder()) / "replies.jsonl"
 

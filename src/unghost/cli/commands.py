@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter
 
 import unghost
-from unghost.cli.outputs import Reports, Tables, check_share, exit_code, print_lines
+from unghost.cli.outputs import BatchFiles, Reports, Tables, check_share, exit_code, print_lines
 from unghost.options import (
     AuditOptions,
     CheckOptions,
@@ -102,7 +102,7 @@ def sample(
         batch_requests: Write the missing samples' requests to this OpenAI batch file, instead of sampling.
         batch_results: Read this batch output file into the run. It may be repeated.
     """
-    Reports(json=batch_requests).check(questions, out, *batch_results)
+    BatchFiles(batch_requests=batch_requests).check(questions, out, *batch_results)
     unghost.sample(questions, model, out, batch_requests=batch_requests, batch_results=batch_results, **given(options))
 
 

@@ -16,14 +16,7 @@ _METHODS = {"json": "save_json", "html": "save_html", "export": "export", "rows"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reports:
-    json: Path | None = None
-    """Write every figure to this JSON file."""
-    html: Path | None = None
-    """Write the report to this self-contained HTML file."""
-    export: Path | None = None
-    """Write the tables as LaTeX, Markdown and CSV, and the figures as SVG and PNG, into this folder."""
-
+class Outputs:
     def check(self, *inputs: Any) -> None:
         """Refuse, before any work, an output that cannot be written or that would replace an input."""
         from unghost.corpus.export import check_format
@@ -45,13 +38,28 @@ class Reports:
             if name == "review" and path.exists():
                 raise InputError(f"{path} exists, and may hold your labels. Give --review a new name.")
 
+    def _wanted(self) -> list[tuple[str, Path]]:
+        return [(own.name, path) for own in fields(self) if (path := getattr(self, own.name))]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchFiles(Outputs):
+    batch_requests: Path | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reports(Outputs):
+    json: Path | None = None
+    """Write every figure to this JSON file."""
+    html: Path | None = None
+    """Write the report to this self-contained HTML file."""
+    export: Path | None = None
+    """Write the tables as LaTeX, Markdown and CSV, and the figures as SVG and PNG, into this folder."""
+
     def deliver(self, result: Any) -> None:
         for name, path in self._wanted():
             getattr(result, _METHODS[name])(path)
         result.show()
-
-    def _wanted(self) -> list[tuple[str, Path]]:
-        return [(own.name, path) for own in fields(self) if (path := getattr(self, own.name))]
 
 
 @dataclass(frozen=True, kw_only=True)

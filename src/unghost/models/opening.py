@@ -13,7 +13,7 @@ def model_name(model: Model) -> str:
     return model if isinstance(model, str) else function_name(model)
 
 
-def open_sampler(model: Model, options: ModelOptions, k: int = 1) -> Sampler:
+def open_sampler(model: Model, options: ModelOptions, k: int = 1, aside: bool = False) -> Sampler:
     """A function, a server's model if there is a base URL, or the local sampler that the config calls for."""
     if not isinstance(model, str):
         return FunctionSampler(model, options)
@@ -21,7 +21,7 @@ def open_sampler(model: Model, options: ModelOptions, k: int = 1) -> Sampler:
         from unghost.models.server.sampler import ServerSampler
 
         _need_randomness(options.temperature > 0, k)
-        return ServerSampler(model, options.base_url, options)
+        return ServerSampler(model, options.base_url, options, aside)
     require("local", "A local model")
     checkpoint = find(model, options.revision)
     from unghost.models.diffusion.families import family_of

@@ -29,12 +29,14 @@ class Consultant:
     options: ModelOptions
     memory: Path | None = None
     label: str = "Asking"
+    aside: bool = False
+    """Whether it is a judge or a verifier, and not the model under study."""
     spent: list[Usage] = field(default_factory=list)
     """What each reply given so far cost when it was first drawn."""
 
     @cached_property
     def sampler(self) -> Sampler:
-        return open_sampler(self.model, self.options)
+        return open_sampler(self.model, self.options, aside=self.aside)
 
     @property
     def is_local(self) -> bool:
@@ -97,7 +99,8 @@ class Consultant:
 
     @cached_property
     def _identity(self) -> bytes:
-        return to_json([model_name(self.model), self.options.of(Decoding)])
+        url = self.options.base_url and self.options.base_url.rstrip("/")
+        return to_json([model_name(self.model), self.options.of(Decoding) | {"base_url": url}])
 
     @property
     def _kept(self) -> Path | None:

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Collection, Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -68,7 +68,7 @@ def fill(folder: RunFolder, questions: Corpus, model: Model, options: ModelOptio
         revision = options.revision or todo.manifest["used"].get("revision")
         sampler = _open(model, replace(options, revision=revision), k)
         todo.save(sampler.settings)
-        return store(folder, _watched(timed(sampler.sample(todo.requests))), todo.wanted)
+        return store(folder, timed(_watched(sampler.sample(todo.requests), todo.retries)), todo.wanted)
 
 
 def store(folder: RunFolder, draws: Generator[Draw], total: int) -> Tally:
@@ -98,23 +98,25 @@ def timed(draws: Generator[Draw]) -> Generator[Draw]:
             yield draw._replace(sample=draw.sample._replace(usage=usage))
 
 
-def _watched(draws: Generator[Draw]) -> Generator[Draw]:
-    """Stop a run that is only burning its budget."""
+def _watched(draws: Generator[Draw], retries: Collection[tuple[str, int]]) -> Generator[Draw]:
+    """Stop a run that is only burning its budget. A sample that fails again says nothing new."""
     cut_off = failures = 0
     with closing(draws):
         for count, draw in enumerate(draws, 1):
             yield draw
-            failures = failures + 1 if draw.sample.finish == "failed" else 0
+            failures = failures + ((draw.id, draw.position) not in retries) if draw.sample.finish == "failed" else 0
             cut_off += draw.sample.finish == "length" and status(draw.sample) is Status.LOST
             if count >= _ENOUGH_TO_JUDGE and cut_off > 0.75 * count:
-                raise ModelError(
+                problem = (
                     f"{cut_off} of the first {count} replies were cut off before any answer, as happens when reasoning "
                     "uses up the budget. Sample into a new folder with a larger --max-tokens."
                 )
-            if failures >= _FAILURES_IN_A_ROW:
-                raise ModelError(
-                    f"{failures} requests in a row failed ({draw.sample.error}). The same command resumes."
-                )
+            elif failures >= _FAILURES_IN_A_ROW:
+                problem = f"{failures} requests in a row failed ({draw.sample.error}). The same command resumes."
+            else:
+                continue
+            yield draws.throw(ModelError(problem))  # a server's sampler first yields the replies on their way
+            yield from draws
 
 
 def _open(model: Model, options: ModelOptions, k: int) -> Sampler:

@@ -17,12 +17,13 @@ from unghost.options import Decoding
 
 @dataclass(frozen=True)
 class Plan:
-    """The folder as it will be, and the samples still to draw."""
+    """The folder as it will be, the samples still to draw, and those of them that have failed before."""
 
     folder: RunFolder
     manifest: dict[str, Any]
     questions: list[Record]
     requests: list[Request]
+    retries: frozenset[tuple[str, int]]
 
     @property
     def wanted(self) -> int:
@@ -67,7 +68,8 @@ def plan(folder: RunFolder, questions: Corpus, model: str, decoding: Decoding, k
             )
         )
     ]
-    return Plan(folder, manifest, list(merged.values()), requests)
+    retries = frozenset(key for key, sample in drawn.items() if sample.finish == "failed")
+    return Plan(folder, manifest, list(merged.values()), requests, retries)
 
 
 def pinned(settings: Mapping[str, Any]) -> dict[str, Any] | None:

@@ -48,8 +48,9 @@ def verifier_features(evidence: Evidence) -> Floats:
     features = np.full((len(evidence.attempts), 7), np.nan)
     for row, one, witness in zip(features, evidence.attempts, evidence.second_opinions, strict=True):
         answer = served_text(one)
-        if witness is None or not (supports := backing(answer, witness)):
+        if witness is None or Status.LOST in witness.statuses:  # fewer opinions would skew every feature
             continue
+        supports = backing(answer, witness)
         spelling = fmean(fuzz.ratio(answer[:200].lower(), text[:200].lower()) / 100 for text in witness.responses)
         everyone = fmean(fmean(backing(text, witness)) for text in one.responses)
         doubt, sure = 1 - fmean(supports), witness.plurality

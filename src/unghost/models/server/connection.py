@@ -15,7 +15,6 @@ from unghost.options import ModelOptions
 
 _TRIES = 4
 _TRIES_WHEN_LIMITED = 12
-_LONGEST_WAIT = 600.0
 _SPENT = ("insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "usage_limit_exceeded")
 
 
@@ -52,6 +51,7 @@ class Connection:
             # The client reads these from the environment, and they are meant for OpenAI alone.
             self._client.organization = self._client.project = self._client.admin_api_key = None
             self._client._custom_headers = {}
+        self._patience = options.patience
         self._interval = 60 / options.rate if options.rate else 0.0
         self._next, self._paused_until, self._lock = 0.0, 0.0, Lock()
 
@@ -100,16 +100,17 @@ class Connection:
                 f"the quota at {self.base_url} is spent. Top it up; the same command then resumes. ({detail})"
             ) from None
         if status == 401:
-            sent = "refused the key" if self._key else "wants a key. Name its environment variable with --api-key-env"
+            naming = "Name its environment variable with --api-key-env, --judge-key-env or --verifier-key-env"
+            sent = "refused the key" if self._key else f"wants a key. {naming}"
             raise ModelError(f"{self.base_url} {sent}. (HTTP 401: {detail})") from None
-        if asked is not None and asked > _LONGEST_WAIT:
-            raise ModelError(
-                f"{self.base_url} asks for a wait of {asked:.0f} s. Run the same command after that."
-            ) from None
         passing = status in (408, 409, 429) or status >= 500
         if not passing or attempt >= (_TRIES_WHEN_LIMITED if status == 429 else _TRIES):
             raise Refused(f"HTTP {status}: {detail}", status) from None
         delay = min(30.0, 0.25 * 2.0**attempt) if asked is None else asked
+        if delay > self._patience:
+            raise ModelError(
+                f"{self.base_url} needs a wait of {delay:.0f} s, which is past --patience. Try again after that."
+            ) from None
         if status == 429:
             self._paused_until = max(self._paused_until, time.monotonic() + delay)
         return delay

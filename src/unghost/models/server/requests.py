@@ -33,6 +33,8 @@ def request_fields(decoding: Decoding, server: str | None) -> dict[str, Any]:
         raise InputError(f"--extra cannot set {min(reserved)}")
     if decoding.extra.get("seed") is not None:
         raise InputError("--extra cannot set one seed, which would make the K samples the same. Use --seeds.")
+    if any(type(decoding.extra.get(name) or 1) is not int for name in ("max_tokens", "max_completion_tokens")):
+        raise InputError("in --extra, a limit on tokens must be a whole number, without quotes")
     limit = {} if "max_completion_tokens" in decoding.extra else {"max_tokens": decoding.max_tokens or LONG_REPLY}
     fields = {"temperature": decoding.temperature, "top_p": decoding.top_p, **limit, "seed": PER_SAMPLE}
     fields |= {"logprobs": True, "top_logprobs": 1} if decoding.extra.get("logprobs", True) else {}

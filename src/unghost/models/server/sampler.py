@@ -4,6 +4,7 @@ import logging
 import re
 from collections import deque
 from collections.abc import Generator, Sequence
+from pathlib import PurePath
 from queue import SimpleQueue
 from threading import Event, Thread
 from typing import Any
@@ -27,21 +28,27 @@ look like a Ghost. It may decode greedily, ignore the seed or sit behind a respo
 
 
 class ServerSampler:
-    """Opening one settles which fields the server accepts and, unless `preflight` is off, that it really samples."""
+    """Opening one settles which fields the server accepts and, unless `preflight` is off, that it really samples.
 
-    def __init__(self, model: str, base_url: str, options: ModelOptions) -> None:
+    A judge or verifier is `aside`: it may run at its own temperature, as reasoning models must.
+    """
+
+    def __init__(self, model: str, base_url: str, options: ModelOptions, aside: bool = False) -> None:
         if options.hidden:
             raise InputError("--hidden needs a local model: a server does not give its hidden states")
         self._model, self._options = model, options
         self._connection = Connection(base_url, options)
-        server = recognise(base_url, self._connection.models())
+        listing = self._connection.models()
+        server, names = recognise(base_url, listing), [str(entry.get("id")) for entry in listing]
         self._fields = request_fields(options, server)
         if server == "ollama":
             log.warning("Ollama applies top-k 40, and this API cannot switch it off. Set top_k 0 in a Modelfile.")
-        self._negotiate()
+        self._negotiate(("seed", "logprobs", "top_logprobs", *(("temperature", "top_p") if aside else ())))
         if options.preflight and options.temperature > 0:
             self._check_sampling()
         self.settings = {"sampler": "server", "server": server, "request": self._fields}
+        if server == "llamacpp":  # which answers to any name
+            self.settings["served_model"] = model if model in names else PurePath(names[0]).name
 
     def sample(self, requests: Sequence[Request]) -> Generator[Draw]:
         return self._draws(requests, self._fields)
@@ -73,10 +80,14 @@ class ServerSampler:
         try:
             while workers:
                 result = results.get()
-                if isinstance(result, Draw):
-                    yield result
-                else:
+                if not isinstance(result, Draw):
                     workers, fatal = workers - 1, fatal or result
+                    continue
+                try:
+                    yield result
+                except ModelError as error:  # thrown in by the caller, to stop the run
+                    stop.set()
+                    fatal = error
         finally:
             stop.set()
         if fatal:
@@ -97,8 +108,8 @@ class ServerSampler:
             if re.fullmatch("max_.*tokens", name)
         }
 
-    def _negotiate(self) -> None:
-        """Adapt to a refused field that does not shape a draw, and say so. Any other refusal stops the run."""
+    def _negotiate(self, dispensable: Sequence[str]) -> None:
+        """Adapt to a refused field that the work can do without, and say so. Any other refusal stops the run."""
         url = self._connection.base_url
         while True:
             try:
@@ -110,15 +121,15 @@ class ServerSampler:
                 if "max_tokens" in named:
                     self._fields["max_completion_tokens"] = self._fields.pop("max_tokens")
                     log.info("%s takes max_completion_tokens in place of max_tokens.", url)
-                elif optional := [name for name in named if name in ("seed", "logprobs", "top_logprobs")]:
-                    for name in ["seed"] if optional == ["seed"] else ["logprobs", "top_logprobs"]:
+                elif optional := [name for name in named if name in dispensable]:
+                    for name in ["logprobs", "top_logprobs"] if "logprobs" in optional[0] else optional[:1]:
                         self._fields.pop(name, None)
                     log.warning("%s refuses %s, so it is left out.", url, optional[0])
                 else:
                     fix = (
                         f"""To sample without it, add --extra '{{"{named[0]}": null}}'."""
                         if named
-                        else "Check --base-url and --model."
+                        else "Check that URL and the model's name."
                     )
                     raise ModelError(
                         f"{url} refused {named[0] if named else 'a trial request'} ({error}). {fix}"
