@@ -152,10 +152,12 @@ def test_keys_go_only_where_they_are_sent_and_are_never_written(sample, tmp_path
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Key: ambient")
     monkeypatch.setenv("MINE", "sk-secret")
     with mock_server(lambda _: failure(400, "odd", "your key is sk-secret")) as server:
-        sample(server, QUESTIONS[:1])
+        with pytest.raises(ModelError, match="every request failed"):
+            sample(server, QUESTIONS[:1])
         assert "ambient" not in json.dumps([headers for _, headers, _ in server.seen])
         (tmp_path / "run" / "samples.jsonl").unlink()
-        sample(server, QUESTIONS[:1], api_key_env="MINE")
+        with pytest.raises(ModelError, match=r"your key is \[key\]"):
+            sample(server, QUESTIONS[:1], api_key_env="MINE")
         assert "Bearer sk-secret" in server.seen[-1][1].values()
         server.reply = lambda _: failure(401, "invalid_api_key", "sk-secret is wrong")
         with pytest.raises(ModelError, match=r"\[key\] is wrong"):
@@ -239,3 +241,10 @@ def test_a_judge_may_run_at_its_own_temperature():
 
     with mock_server(reply, passes_trial=False) as server:
         assert unghost.grade(rows(ghost=1), judge="o3", judge_url=server.url)[0].state == "correct"
+
+
+def test_a_run_in_which_every_request_fails_is_an_error_each_time(sample):
+    with mock_server(lambda _: failure(400, "odd")) as server:
+        for _ in range(2):
+            with pytest.raises(ModelError, match=r"every request failed .*odd"):
+                sample(server, QUESTIONS[:2])

@@ -1,5 +1,6 @@
 """Grading a large source in other processes, while this one clusters it."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 
@@ -23,7 +24,13 @@ def graded_ahead(parts: Sequence[Sequence[Record]], k: int, rules: Rules) -> Ite
 
     texts = ([(r.prompt.question, r.answers, {s.text for s in r.samples[:k]}) for r in part] for part in parts)
     parallel = Parallel(min(cpu_count(), _MOST_PROCESSES), return_as="generator", batch_size=1)
-    yield from parallel(delayed(_graded)(part, rules) for part in texts)
+    results = parallel(delayed(_graded)(part, rules) for part in texts)
+    try:
+        while (graded := next(results, None)) is not None:
+            yield graded
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # after Ctrl-C, joblib warns of the work left unused
+            results.close()
 
 
 def _graded(part: Sequence[tuple[str, Sequence[str], set[str]]], rules: Rules) -> Graded:

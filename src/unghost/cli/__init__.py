@@ -37,5 +37,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         log.error("unghost: %s", error)
         sys.exit(2)
     except KeyboardInterrupt:
-        log.error("Stopped. What was drawn is saved, and the same command resumes.")
+        log.error("Stopped.")
         sys.exit(130)

@@ -34,6 +34,8 @@ class Tally:
     failed: int = 0
     filtered: int = 0
     cut_off: int = 0
+    error: str | None = None
+    """Why the last failed sample failed."""
 
     def add(self, sample: Sample, own: Status) -> None:
         usage = sample.usage or Usage()
@@ -43,6 +45,7 @@ class Tally:
         self.seconds += usage.seconds
         lost = Counter([sample.finish] if own is Status.LOST else [])
         self.failed += lost["failed"]
+        self.error = sample.error if lost["failed"] else self.error
         self.filtered += lost["filtered"]
         self.cut_off += lost["length"] + lost["stop"]
 
@@ -68,7 +71,10 @@ def fill(folder: RunFolder, questions: Corpus, model: Model, options: ModelOptio
         revision = options.revision or todo.manifest["used"].get("revision")
         sampler = _open(model, replace(options, revision=revision), k)
         todo.save(sampler.settings)
-        return store(folder, timed(_watched(sampler.sample(todo.requests), todo.retries)), todo.wanted)
+        tally = store(folder, timed(_watched(sampler.sample(todo.requests), todo.retries)), todo.wanted)
+    if tally.failed == k * len(questions.records):
+        raise ModelError(f"every request failed ({tally.error}). The same command tries again.")
+    return tally
 
 
 def store(folder: RunFolder, draws: Generator[Draw], total: int) -> Tally:
@@ -81,6 +87,9 @@ def store(folder: RunFolder, draws: Generator[Draw], total: int) -> Tally:
                 write(id, position, sample, own)
                 tally.add(sample, own)
                 advance(1)
+    except KeyboardInterrupt:
+        log.info("What was drawn is saved, and the same command resumes.")
+        raise
     finally:
         if tally.samples:
             log.info("%s", tally)
