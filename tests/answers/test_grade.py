@@ -89,6 +89,19 @@ RIGHT = [
     (ASK, ["1930s"], "In 1931."),
     ("Roughly how far is it?", ["24,900 miles"], "24,901 miles"),
     (ASK, ["8%"], "eight percent"),
+    (ASK, ["2/3"], "About two thirds."),
+    ("भारत की राजधानी क्या है?", ["दिल्ली"], "मुंबई नहीं, दिल्ली"),
+    ("ما هي عاصمة مصر؟", ["القاهرة"], "ليست الإسكندرية بل القاهرة"),
+    (ASK, ["World War II"], "WW2"),
+    *[
+        (ASK, ["Nile"], text)
+        for text in (
+            "It isn't the Congo; it's the Nile.",
+            "The Nile is not the widest, but it is the longest.",
+            "Most say the Nile, which is 6,650 km long.",
+            "The Nile, not to be confused with the Niger.",
+        )
+    ],
     (ASK, ["Henry VIII"], "King Henry the Eighth"),
     (ASK, ["U.S.A."], "the USA"),
     (ASK, ["Tomorrow Never Dies"], "It is tomorrow never dies."),
@@ -107,6 +120,28 @@ RIGHT = [
     ("Je, Nairobi iko Kenya?", ["Ndio"], "Ndiyo, iko Kenya."),
 ]
 WRONG = [
+    (ASK, ["two-thirds"], "1/3"),
+    (ASK, ["The Who"], "It was not The Who."),
+    (SAME, ["yes"], "Yes and no."),
+    ("Which is older, Oxford or Cambridge?", ["Oxford"], "Oxford is not older; Cambridge is."),
+    ("中国的首都是哪里？", ["北京"], "并非北京"),
+    ("भारत की राजधानी क्या है?", ["दिल्ली"], "दिल्ली नहीं, मुंबई"),
+    ("ما هي عاصمة مصر؟", ["القاهرة"], "ليست القاهرة بل الإسكندرية"),
+    (ASK, ["World War I"], "WWII"),
+    *[
+        (ASK, ["Nile"], text)
+        for text in (
+            "It isn't the Nile; it's the Congo.",
+            "The answer is not the Nile.",
+            "It is **not** the Nile.",
+            "It cannot be the Nile.",
+            "It is no longer the Nile.",
+            "I don't think it's the Nile. It is the Congo.",
+            "The Congo, as opposed to the Nile.",
+            "Many believe it is the Nile, but it is the Congo.",
+            "Nile / Congo / Niger",
+        )
+    ],
     *[
         (ASK, ["Lima"], text)
         for text in ("It is Cusco, not Lima.", "Lima, Cusco or Arequipa.", "Either Lima or Cusco.", "It isn't Lima.")

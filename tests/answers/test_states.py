@@ -118,6 +118,8 @@ LONG = "The old stone bridge across the northern river was formally opened by th
             False,
         ),
         ("Is the Nile or the Rhine longer?", "The Nile, by a long way.", "Nile", True),
+        ("What is the capital of Peru?", "Lima, not Cusco.", "Cusco, not Lima.", False),
+        ("What is the capital of Peru?", "Lima, not Cusco.", "It is Lima and not Cusco.", True),
         ("When did it open?", LONG.format(1932), LONG.format(1937), False),
         ("Is it safe?", "No, it has been closed for years.", "No.", True),
         ("Is it safe?", "Yes, it is safe.", "No, it is safe only by day.", False),
@@ -166,6 +168,7 @@ def test_first_sentence(text, expected):
 DECLINED = [
     "", "\n\n", "I don't know.", "Unknown", "I'm sorry, but I couldn’t find any information about that.", "!!!!!!!!",
     "It cannot be determined.", "Sijui.", "我不知道。", "मुझे नहीं पता।", "لا أعرف", "ไม่ทราบ", "the " * 12,
+    "No clue", "I won't answer that.", "That information is unavailable.", "I do not recognize that name.",
     "Hmm, that's a tough one. I don't know.", "I don't know who that is. Perhaps try a search engine.", "Unanswerable",
     "The passage does not mention the capital.", "Unfortunately, that information isn't publicly available.",
 ]  # fmt: skip

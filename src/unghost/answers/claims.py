@@ -8,22 +8,32 @@ from unghost.answers.sentences import first_sentence
 from unghost.answers.words import content_words, stem, words
 
 NEGATION = re.compile(r"\b(?:not|never|no|neither|nor|except)\b|n['’]t\b|不是|并非", re.IGNORECASE)
-_DENYING = NEGATIONS | {"nor", "rather", "instead", "unlike", "incorrect", "wrong", "think", "assume", "mistakenly"}
+_DENYING = NEGATIONS.union(
+    ("cannot", "nor", "rather", "instead", "unlike", "opposed", "confused", "anything", "incorrect", "wrong"),
+    ("think", "assume", "mistakenly", "believe", "say", "非"),
+)
+_EMPHASIS = re.compile(r"(?<=\w)[*_]+(?!\w)|(?<!\w)[*_]+(?=\w)")
 _REST = r"(?:(?!\b(?:but|and|because|until|as|since|when|it)\b)[^,.;:!?\n–—()]){0,80}"
 _CONTRAST = re.compile(
-    rf"(?:(?:,|;|\bbut|\band|^) ?(?:[Nn]ot|NOT)(?! only| just)|rather than|[Ii]nstead of|[Uu]nlike) {_REST}"
-    r"|\b(?:many|some|most)(?: people)? (?:think|assume|mistakenly)[^,.;]{0,80}"
+    r"(?:(?:,|;|\bbut|\band|^) ?(?:[Nn]ot|NOT)(?! only| just)"
+    rf"|rather than|[Ii]nstead of|[Uu]nlike|as opposed to|confused with|[Aa]nything but) {_REST}"
+    r"|\b(?i:many|some|most|people)(?: people)?(?: often)? "
+    r"(?:think|assume|mistakenly|(?:believe|say)(?=.{0,160}\b(?i:but|however|actually|in fact)\b))[^,.;]{0,80}"
 )
 _DENIED = re.compile(
-    rf"(?:\b(?:not(?! only| just| sure| certain| until)|NOT|never|[Nn]either|nor)|\b[a-z]+n['’]t) {_REST}"
-    r"|不是[^，。；而]{1,20}|\b(?:si|sio|siyo) \w+"
+    r"\b(?:(?:can)?not(?! only| just| sure| certain| until)|NOT|never|no longer|[Nn]either|nor|[a-z]+n['’]t)"
+    rf"(?: (?:think|believe) (?:that )?it(?:['’]s| is| was))? {_REST}"
+    r"|(?:不是|并非)[^，。；而]{1,20}|\b(?:si|sio|siyo) \w+|\bليست? (?:(?!بل )[^،.]){1,40}"
+    r"|[\u0900-\u097f][^,.।;]{0,40} नहीं(?=,| बल्कि)"
 )
+_CORRECTION = r"[,.;] [^,.;]{1,60} (?:is|was|are|were)\W*$"  # "Oxford is not older; Cambridge is."
 _DENIED_SUBJECT = re.compile(
-    r"[^,.;:!?\n]{1,60} (?:is|was|are|were)"
-    r"(?:(?: not|n['’]t)(?: the\b| it\b| correct| right|(?=[,.;]|$))| incorrect| wrong)"
+    r"[^,.;:!?\n]{1,60} (?:is|was|are|were)(?![^,.;]{1,80}, but (?:it|he|she|they) (?:is|was|are|were) the\b)"
+    rf"(?:(?: not|n['’]t)(?: the\b{_REST}| it\b| correct| right|(?=[,.;]|$)|{_REST}(?={_CORRECTION}))"
+    r"| incorrect| wrong)"
 )
 _OR = re.compile(r",? \b(?:or|maybe|perhaps|possibly|au)\b |或者?|\? ", re.IGNORECASE)
-_NEXT_ITEM = re.compile(r"[,;] |、|，|(?<=[a-z])/(?=[A-Z])|(?:^|\n)[-*•] ")
+_NEXT_ITEM = re.compile(r"[,;] |、|，|(?<=[a-z]) ?/ ?(?=[A-Z])|(?:^|\n)[-*•] ")
 _ASIDE = re.compile(r"\([^()]*\)|\b(?:also|otherwise|sometimes|or simply|known as|called)\b.*")
 _UNSURE = re.compile(r"\b(?:either|maybe|perhaps|possibly|probably|could be|might be)\b", re.IGNORECASE)
 _HEDGES = frozenset({"maybe", "perhaps", "possibly", "probably", "may", "likely", "guess"})
@@ -38,6 +48,7 @@ def asserted(text: str, question: Question) -> str:
     """The reply without what it denies: "It is Cusco, not Lima" asserts only Cusco."""
     if _DENYING.isdisjoint(words(text)):
         return text
+    text = _EMPHASIS.sub("", text)
     if not NEGATION.search(question.text):  # asked what is not so, a right answer says "not" too
         text = _DENIED.sub(";", _DENIED_SUBJECT.sub(";", text[:400]) + text[400:])
     return _CONTRAST.sub(";", text)

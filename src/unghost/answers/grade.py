@@ -127,7 +127,7 @@ def _named(question: Question, aliases: Sequence[str], response: str) -> str | N
         for reading in _readings(alias):
             wanted = phrase(reading)
             if FUNCTION_WORDS.issuperset(wanted.words):  # The Who, or It
-                sentence, size = words(first_sentence(response)), len(wanted.words)
+                sentence, size = words(first_sentence(reply.text)), len(wanted.words)
                 if sentence[-size:] == wanted.words or (size > 1 and sentence[:size] == wanted.words):
                     return alias
             elif not stems(wanted.words) <= question.echo:

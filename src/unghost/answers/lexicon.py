@@ -105,6 +105,7 @@ SPELLINGS = {
     "jnr": "junior",
     "snr": "senior",
     "versus": "v",
+    **{f"ww{number}": f"world war {number}" for number in ("i", "ii", "1", "2")},
     "%": "percent",
     "$": "dollar",
     "£": "pound",

@@ -18,6 +18,12 @@ _VALUES = {
     **{word: value for names in (_SMALL, _ORDINALS) for value, word in enumerate(names.split())},
     **{word: 20 + 10 * i for i, word in enumerate(_TENS.split())},
 }
+_PARTS = {"half": 2, "quarter": 4, **{word: _VALUES[word] for word in _ORDINALS.split()[3:11]}}
+_FRACTIONS = {
+    (count, part + "s" * (above > 1)): f"{above}/{below}"
+    for part, below in _PARTS.items()
+    for above, count in enumerate(_SMALL.split()[1:below], 1)
+}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 ROMAN = {"x" * (value // 10) + _ROMAN_UNITS[value % 10]: str(value) for value in range(1, 40)}
@@ -58,6 +64,8 @@ def _joins(before: str, value: int) -> bool:
 def _read(tokens: Sequence[str], start: int) -> tuple[str, int]:
     """The number that begins at `start`, and where it ends."""
     first = tokens[start]
+    if fraction := _FRACTIONS.get((first, "".join(tokens[start + 1 : start + 2]))):
+        return fraction, start + 2
     if is_number(first) and (len(first) > 24 or first.count(".") > 1 or "/" in first or not first[-1].isdigit()):
         return first, start + 1  # a serial number, a version, a fraction or a decade
     total, group = Decimal(0), Decimal(_VALUES.get(first) or _SCALES.get(first) or (first if is_number(first) else 0))

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from unghost.answers.claims import asserted
 from unghost.answers.lexicon import MONTHS, NEGATIONS, NO, YES
 from unghost.answers.numbers import ROMAN, is_number
 from unghost.answers.questions import Question
@@ -12,8 +13,7 @@ from unghost.answers.words import content_words, fold, jaccard, singular, stem, 
 _OPENING = re.compile(
     r"""[\s*_"'“`]*([^\s*_"”`,.;:!，。！、।،–—(]*)[*_"'”`]*(\s*$|[,;:!，。！、।،–—]|\.(?! ?\d)| [-–—(])?"""
 )
-
-
+_BOTH = re.compile(r"\W*yes(?: and | or |/)no\b", re.IGNORECASE)
 _ASSENT = frozenset({"absolutely", "certainly", "definitely", "correct", "right", "indeed", "course"})
 
 
@@ -21,10 +21,13 @@ class Span(NamedTuple):
     words: frozenset[str]
     numbers: frozenset[str] = frozenset()
     negated: bool = False
+    denied: frozenset[str] = frozenset()
 
 
 def yes_or_no(sentence: str, question: Question) -> str | None:
     """The yes or no that a sentence opens with or, to a yes/no question, implies. "No Exit" is neither."""
+    if _BOTH.match(sentence):
+        return None
     opening = _OPENING.match(sentence)
     if opening and (opening[2] is not None or (question.polar and not sentence.lower().startswith("no doubt"))):
         word = fold(opening[1])
@@ -54,7 +57,9 @@ def span(text: str, question: Question) -> Span:
     kept = kept or frozenset(map(singular, content_words(sentence.partition(" than ")[0])))
     numbers = frozenset([ROMAN.get(word, word) for word in kept if is_number(word) or word in ROMAN])
     numbers = numbers and numbers | kept.intersection(MONTHS)
-    return Span(kept, numbers, not NEGATIONS.isdisjoint(kept))
+    if NEGATIONS.isdisjoint(kept):
+        return Span(kept, numbers)
+    return Span(kept, numbers, True, kept - NEGATIONS - set(map(singular, content_words(asserted(sentence, question)))))
 
 
 def spans_agree(first: Span, second: Span, tau: float, *, conflicts: bool = True) -> bool:
@@ -62,4 +67,5 @@ def spans_agree(first: Span, second: Span, tau: float, *, conflicts: bool = True
     if jaccard(first.words, second.words) < tau:
         return False
     same_numbers = first.numbers <= second.numbers or second.numbers <= first.numbers
-    return not conflicts or (same_numbers and first.negated == second.negated)
+    swapped = first.denied & (second.words - second.denied) and second.denied & (first.words - first.denied)
+    return not conflicts or (same_numbers and first.negated == second.negated and not swapped)

@@ -20,24 +20,28 @@ _CANNOT = (
     r"(?:can[ ]?not|can't|could[ ]?not|couldn't|(?:unable|not\ able|impossible|not\ possible|won't\ be\ able)\ to)"
 )
 _FIND_OUT = (
-    r"(?:determine|answer|verify|confirm|identify|provide|find|say|tell|recall|remember|locate|help|assist|know|comply)"
+    r"(?:determine|answer|verify|confirm|identify|provide|find|say|tell|recall|remember|locate|help|assist|know|comply"
+    r"|browse)"
 )
 _FACTS = r"(?:information|data|details?|knowledge|records?|context|access)"
 _ABSTENTION = re.compile(
     rf"""\b(?=[icdpstuwnhjla])(?:
-      i(?:\ really|\ honestly)?\ (?:do\ not|don't|dont)\ (?:really\ )?(?:know|recall|remember)
+      i(?:\ really|\ honestly)?\ (?:do\ not|don't|dont)\ (?:really\ )?(?:know|recall|remember|recogni[sz]e)
     | i(?:'m|\ am)\ (?:not\ (?:\w+\ )?(?:sure|certain|aware|familiar)|unsure|uncertain|unaware)
+    | i\ (?:won't|will\ not|(?:must\ |have\ to\ )?(?:decline|refuse)\ to)\ answer | not\ something\ i\ know
+    | i\ lack\ (?:\w+\ ){{0,2}}{_FACTS}
     | i\ have\ no\ (?:idea|clue|way|{_FACTS}) | i(?:'ve|\ have)\ (?:never|not)\ heard\ of
-    | (?:^|(?:i|i'm|i\ am|i\ was|we|is|it's)\ |(?<=,\ )){_CANNOT}\ (?:\w+ly\ )?{_FIND_OUT}
+    | (?:^|(?:i(?:\ really)?|i'm|i\ am|i\ was|we|is|it's)\ |(?<=,\ )){_CANNOT}\ (?:\w+ly\ )?{_FIND_OUT}
     | (?:can\ ?not|can't)\ be\ (?:determined|answered|verified|confirmed)
     | i\ (?:do\ not|don't)\ have\ (?:[\w-]+\ ){{0,3}}(?:{_FACTS}|answer)
     | (?:^|there\ is\ |there's\ )(?:no|not\ enough|insufficient)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|verification|info\b)
     | (?:passage|context|text)\ (?:does\ not|doesn't)\ (?:say|state|provide|contain|mention|specify)
-    | information\ (?:is\ not|isn't)\ (?:\w+\ )?(?:available|provided|known)
+    | information\ (?:(?:is\ not|isn't)\ (?:\w+\ )?|is\ un)(?:available|provided|known)
     | (?:does\ not|doesn't)\ (?:provide|contain|mention|specify)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|answer)
     | (?:(?:could|can)\ you\ (?:please\ )?|^please\ )(?:clarify|specify|provide) | ^it\ is\ (?:not\ |un)clear
-    | (?:^|is\ |it's\ )(?:unknown|unanswerable|unclear|unsure|uncertain|idk|no\ idea|no\ answer|do\ ?n[o']t\ know|n/a
-        |not\ (?:sure|known|available|specified|mentioned|provided|stated|found|applicable))\W*$
+    | (?:^|is\ |it's\ )(?:unknown|unanswerable|unclear|unsure|uncertain|idk|dunno|n/a
+        |no\ (?:idea|clue|answer)|do\ ?n[o']t\ know|hard\ to\ say
+        |not\ (?:sure|certain|known|available|specified|mentioned|provided|stated|found|applicable))\W*$
     | ^(?:sorry|i'm\ sorry|i\ apologi[sz]e)[,.]\W*$
     | sijui | sifahamu | sina\ (?:uhakika|habari|taarifa|jibu) | siwezi\ ku | haijulikani
     | je\ ne\ sais\ pas | no\ lo\ se\b | ^no\ se\W*$ | ich\ weiss\ (?:es\ )?nicht

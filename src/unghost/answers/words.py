@@ -86,7 +86,7 @@ def words(text: str) -> Words:
             folded = pattern.sub(replacement, folded)  # type: ignore[call-overload]
     found = _split(folded)
     if tidy or not _SPECIAL.isdisjoint(found):
-        return tuple(numerals([SPELLINGS.get(token, token) for token in found]))
+        return tuple(numerals([word for token in found for word in SPELLINGS.get(token, token).split()]))
     return tuple(found)
 
 
