@@ -104,6 +104,7 @@ GOOD = json.dumps(ROWS[0])
         ("t.jsonl", f"{GOOD}\n{GOOD}\n", "rows 1 and 2 have the duplicate id"),
         ("t.jsonl", f'{GOOD}\n{{"id": "b", "quest\n', "row 2 is not valid JSON"),
         ("t.jsonl", f"{GOOD}\n[1]\n", "row 2 is a list"),
+        ("t.jsonl", f"[\n{GOOD}\n]", "Rename it .json"),
         ("t.jsonl", "[" * 100_000, "row 1 is not valid JSON"),
         ("t.jsonl", "", "has no rows"),
         ("t.jsonl", json.dumps(ROWS[0] | {"responses": ["x"] * 1001}), "over the limit of 1,000"),

@@ -96,6 +96,8 @@ def _json_lines(path: Path, _: IsHeader) -> Rows:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
                 if len(line) == MAX_LINE:
                     raise InputError(f"{path}, row {number} is longer than the limit of {MAX_LINE:,} characters")
+                if number == 1 and line.strip() in ("[", "{"):
+                    raise InputError(f"{path} spreads its JSON over many lines. Rename it .json, or put a row on each.")
                 if line.strip(" \t\n\x1a"):
                     yield number, parse_json(line.encode(), f"{path}, row {number}")
 
