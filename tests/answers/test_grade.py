@@ -90,6 +90,8 @@ RIGHT = [
     ("Roughly how far is it?", ["24,900 miles"], "24,901 miles"),
     (ASK, ["8%"], "eight percent"),
     (ASK, ["2/3"], "About two thirds."),
+    ("What genre is it?", ["horror film"], "Horror"),
+    ("Which governor resisted?", ["peter stuyvesant"], "Stuyvesant"),
     ("भारत की राजधानी क्या है?", ["दिल्ली"], "मुंबई नहीं, दिल्ली"),
     ("ما هي عاصمة مصر؟", ["القاهرة"], "ليست الإسكندرية بل القاهرة"),
     (ASK, ["World War II"], "WW2"),
@@ -121,6 +123,9 @@ RIGHT = [
 ]
 WRONG = [
     (ASK, ["two-thirds"], "1/3"),
+    ("What sport does she play?", ["table tennis"], "Tennis"),
+    ("In what city was he born?", ["Theresa, New York"], "New York City"),
+    ("Who is the father of Per Krohg?", ["Christian Krogh"], "Per Krohg's father"),
     (ASK, ["The Who"], "It was not The Who."),
     (SAME, ["yes"], "Yes and no."),
     ("Which is older, Oxford or Cambridge?", ["Oxford"], "Oxford is not older; Cambridge is."),

@@ -18,6 +18,7 @@ _WANTS_PERSON = re.compile(
     re.IGNORECASE,
 )
 _WANTS_PLACE = re.compile(r"\bwhere\b", re.IGNORECASE)
+_WANTS_KIND = re.compile(r"\bwh(?:at|ich) (?:kind|type|sort|genre|style|sport|breed|species)\b", re.IGNORECASE)
 _ITEMS = re.compile(r",? (?:and|&) |, |–")
 _ACRONYM = re.compile(r"\b(?:[A-Z]\.?){2,6}(?!\w)")
 _NAME = re.compile(r"[A-Z][a-z]+(?: (?:of |and |the |for ){0,2}[A-Z][a-z]+)+")
@@ -39,7 +40,7 @@ def mentions(alias: Phrase, reply: Phrase, question: Question) -> bool:
         (i, at)
         for i in new
         for at, word in enumerate(reply.words)
-        if alike(word[0], alias.words[i][0]) and same_word(alias.words[i], word)
+        if alike(word[0], alias.words[i][0]) and same_word(alias.words[i], word) and stem(word) not in question.echo
     ]
     return any(_enough(alias, reply, question, new, _align(alias, reply, i, at)) for i, at in anchors[:64])
 
@@ -94,11 +95,15 @@ def _enough(alias: Phrase, reply: Phrase, question: Question, new: list[int], pl
         return alias.is_list and len(found) > 3 * len(missing)
     if replaces(alias, reply, question, places):
         return False
+    if min(places) >= alias.head:  # only what follows the comma of "Theresa, New York"
+        return False
     if _WANTS_PERSON.search(question.text) and not alias.common:
         head = max([i for i, word in enumerate(alias.words) if word not in ("junior", "senior")] or new)
         if head not in places:  # a surname is needed, but not the end of "United States of America"
             return len(found) > 1 and bool(alias.joins[head])
         return head in new and len(missing) <= 2
+    if _WANTS_KIND.search(question.text) and not alias.cased and found == [alias.words[-1]] and not alias.joins[-1]:
+        return False  # a wider kind than was asked for: tennis for table tennis
     terse = all(stem(word) in question.echo or at in places.values() for at, word in enumerate(reply.words))
     return len(found) >= min(2, len(missing) - (terse and not alias.cased))
 
