@@ -139,6 +139,7 @@ WRONG = [
             "It isn't the Nile; it's the Congo.",
             "The answer is not the Nile.",
             "It is **not** the Nile.",
+            "It is _not_ the Nile.",
             "It cannot be the Nile.",
             "It is no longer the Nile.",
             "I don't think it's the Nile. It is the Congo.",

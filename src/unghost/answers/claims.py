@@ -12,7 +12,7 @@ _DENYING = NEGATIONS.union(
     ("cannot", "nor", "rather", "instead", "unlike", "opposed", "confused", "anything", "incorrect", "wrong"),
     ("think", "assume", "mistakenly", "believe", "say", "非"),
 )
-_EMPHASIS = re.compile(r"(?<=\w)[*_]+(?!\w)|(?<!\w)[*_]+(?=\w)")
+_EMPHASIS = re.compile(r"\*|\b_{1,3}|_{1,3}\b")
 _REST = r"(?:(?!\b(?:but|and|because|until|as|since|when|it)\b)[^,.;:!?\n–—()]){0,80}"
 _CONTRAST = re.compile(
     r"(?:(?:,|;|\bbut|\band|^) ?(?:[Nn]ot|NOT)(?! only| just)"
