@@ -26,7 +26,7 @@ def graded_ahead(parts: Sequence[Sequence[Record]], k: int, rules: Rules) -> Ite
     parallel = Parallel(min(cpu_count(), _MOST_PROCESSES), return_as="generator", batch_size=1)
     results = parallel(delayed(_graded)(part, rules) for part in texts)
     try:
-        while (graded := next(results, None)) is not None:
+        while (graded := next(results, None)) is not None:  # `yield from` would close it before the filter below
             yield graded
     finally:
         with warnings.catch_warnings(action="ignore"):  # after Ctrl-C, joblib warns of the work left unused

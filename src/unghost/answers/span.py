@@ -18,6 +18,8 @@ _ASSENT = frozenset({"absolutely", "certainly", "definitely", "correct", "right"
 
 
 class Span(NamedTuple):
+    """`denied` holds the words that a negation rules out: Cusco, in "Lima, not Cusco"."""
+
     words: frozenset[str]
     numbers: frozenset[str] = frozenset()
     negated: bool = False
@@ -59,7 +61,8 @@ def span(text: str, question: Question) -> Span:
     numbers = numbers and numbers | kept.intersection(MONTHS)
     if NEGATIONS.isdisjoint(kept):
         return Span(kept, numbers)
-    return Span(kept, numbers, True, kept - NEGATIONS - set(map(singular, content_words(asserted(sentence, question)))))
+    claimed = set(map(singular, content_words(asserted(sentence, question))))
+    return Span(kept, numbers, negated=True, denied=kept - NEGATIONS - claimed)
 
 
 def spans_agree(first: Span, second: Span, tau: float, *, conflicts: bool = True) -> bool:
