@@ -16,7 +16,7 @@ from unghost.corpus.sources import read_generations, read_questions
 from unghost.models.encoders.readers import Embedder, Entailment
 from unghost.options import DEFAULT_SYSTEM, Encoders, Rules
 from unghost.signals.catalogue import SIGNALS
-from unghost.signals.evidence import Aids, Evidence
+from unghost.signals.context import SignalModels, SignalContext
 
 FOUR = ["contradiction", "semantic_entropy", "mismatch", "cosine"]
 OPTIONS = Encoders(device="cpu")
@@ -47,9 +47,9 @@ def encoders(folder, arguments):
         "score", {"responses": [one.responses for one in attempts], "nli": OPTIONS.nli}, folder, arguments.uqlm
     )
     for name, signals, label in (("four", FOUR, "Four signals"), ("clusters", FOUR[1:2], "Entailment clusters")):
-        aids = Aids(Embedder(OPTIONS.embedder, OPTIONS, folder / name), Entailment(OPTIONS.nli, OPTIONS, folder / name))
-        aids.embedder(["load"]), aids.entailment([("load", "it")])
-        evidence = Evidence(attempts, Rules(protocol="paper"), aids)
+        models = SignalModels(Embedder(OPTIONS.embedder, OPTIONS, folder / name), Entailment(OPTIONS.nli, OPTIONS, folder / name))
+        models.embedder(["load"]), models.entailment([("load", "it")])
+        evidence = SignalContext(attempts, Rules(protocol="paper"), models)
         own, scores = timed(
             lambda e=evidence, signals=signals: {signal: SIGNALS[signal].score(e) for signal in signals}
         )

@@ -11,7 +11,7 @@ from timing import faster, seconds, timed
 
 import unghost
 from unghost.analysis.detectability import Classes, detectability
-from unghost.detectors.scorer import Scorer
+from unghost.guard.scorer import Scorer
 from unghost.options import Statistics
 from unghost.stats.linear import Linear
 

@@ -18,7 +18,7 @@ import pytest
 
 from unghost.analysis.controls import CONTROLS
 from unghost.cli.commands import app
-from unghost.options import FitOptions, RunOptions, flag
+from unghost.options import FitOptions, RunOptions, ServeOptions, flag, flattened
 from unghost.signals.catalogue import SIGNALS
 
 ROOT = Path(__file__).parents[1]
@@ -73,7 +73,7 @@ def test_the_readme_shows_real_output_and_ci_runs_its_test_command(cli):
 
 def test_the_references_are_complete_and_links_resolve():
     assert [name for name in SIGNALS if f"`{name}`" not in text("docs/signals.md")] == []
-    options = [flag(name) for name in {**vars(RunOptions()), **vars(FitOptions())}]
+    options = [flag(name) for name in flattened(RunOptions()) | flattened(FitOptions()) | flattened(ServeOptions())]
     assert [name for name in [*options, *CONTROLS] if f"`{name}" not in text("docs/commands.md")] == []
     links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", text(page))]
     assert [link for page, link in links if not (page.parent / link).exists()] == []

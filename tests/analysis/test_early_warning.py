@@ -4,8 +4,8 @@ from support import tiny
 
 import unghost
 from unghost.analysis.controls import leakage
-from unghost.detectors.learned import learned_scores
-from unghost.detectors.online import margins
+from unghost.guard.learned import learned_scores
+from unghost.guard.online import margins
 from unghost.signals.online import features_at
 from unghost.stats.linear import logistic
 

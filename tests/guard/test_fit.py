@@ -8,7 +8,7 @@ from support.corpora import simulated, write_lines
 
 import unghost
 from unghost import Guard, InputError
-from unghost.detectors.probe import fit_probe
+from unghost.guard.probe import fit_probe
 
 OWN, SECOND = simulated(900)
 

@@ -11,7 +11,7 @@ from support.corpora import simulated
 from support.mock import completion, failure, mock_server, question_of
 
 import unghost
-from unghost.api.endpoint import application
+from unghost.server.endpoint import application
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from unghost.models.causal.sampler import CausalSampler
 from unghost.models.nucleus import draw
 from unghost.models.onednn import pack
 from unghost.models.sampler import Request, stream_seed
-from unghost.options import ModelOptions
+from unghost.options import ModelSpec, with_values
 
 PROMPTS = [Prompt(row["id"], row["question"]) for row in tiny.questions(9)]
 OPTIONS = {"system": "w9 w8 w7 w6 w5", "max_tokens": 9}
@@ -34,7 +34,7 @@ ARCHITECTURES = {
 
 
 def drawn(model, prompts=PROMPTS, k=4, **options):
-    sampler = CausalSampler(model, tiny.tokenizer(), ModelOptions(**OPTIONS | options))
+    sampler = CausalSampler(model, tiny.tokenizer(), with_values(ModelSpec("tiny"), OPTIONS | options))
     return {
         (id, i): sample for id, i, sample in sampler.sample([Request(prompt, tuple(range(k))) for prompt in prompts])
     }
@@ -102,7 +102,7 @@ def test_hidden_states_and_likelihoods_equal_a_full_pass():
     expected = torch.stack([states[:, start - 1], states[:, -1], states[:, start:].mean(1)])
     stored = drawn(model, hidden=True)[prompt.id, 0].arrays()["hidden"]
     np.testing.assert_allclose(stored, expected / expected.square().mean(-1, keepdim=True).sqrt(), atol=5e-3)
-    sampler = CausalSampler(model, tiny.tokenizer(), ModelOptions(**OPTIONS))
+    sampler = CausalSampler(model, tiny.tokenizer(), with_values(ModelSpec("tiny"), OPTIONS))
     ((values, _), _), _ = sampler.likelihoods(
         [prompt, PROMPTS[0]], [[" ".join(f"w{t}" for t in tokens[start:]), "w5"], ["w6"]]
     )

@@ -20,7 +20,7 @@ from unghost.models.diffusion.denoiser import Canvas, Denoiser, Shortcuts
 from unghost.models.diffusion.families import Recipe, family_of
 from unghost.models.diffusion.network import load_network, require_bidirectional
 from unghost.models.diffusion.orders import Prediction, Specials
-from unghost.options import ModelOptions
+from unghost.options import ModelSpec, Runtime
 
 EXPECTED = {name: json.loads((FIXTURES / name / "expected.json").read_text()) for name in ("llada", "dream")}
 PLAIN = Shortcuts(*[False] * len(fields(Shortcuts)))
@@ -29,7 +29,7 @@ PLAIN = Shortcuts(*[False] * len(fields(Shortcuts)))
 @cache
 def network(folder):
     checkpoint = find(str(FIXTURES / folder))
-    return load_network(checkpoint, family_of(checkpoint), ModelOptions(device="cpu"))
+    return load_network(checkpoint, family_of(checkpoint), ModelSpec(checkpoint.name, runtime=Runtime(device="cpu")))
 
 
 def denoise(name, recipe, prompts, shortcuts, ends=None):
@@ -198,5 +198,7 @@ def test_load_errors_name_versions_and_remote_code_needs_consent(tmp_path):
         weights.load_model(tiny.AutoModelForCausalLM, checkpoint, "cpu", None)
     with pytest.raises(unghost.ModelError, match="alibi"):
         load_network(
-            replace(checkpoint, config=checkpoint.config | {"alibi": True}), family_of(checkpoint), ModelOptions()
+            replace(checkpoint, config=checkpoint.config | {"alibi": True}),
+            family_of(checkpoint),
+            ModelSpec(checkpoint.name),
         )

@@ -7,9 +7,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 import unghost
 from unghost.models.encoders import networks
 from unghost.models.encoders.readers import Embedder, Entailment
-from unghost.options import Encoders
+from unghost.options import Runtime
 
-OPTIONS = Encoders(encoder_batch=600)
+OPTIONS = Runtime(encoder_batch=600)
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,26 +7,34 @@ from support.corpora import FIXTURES
 
 import unghost
 from unghost.answers.consensus import Attempt, attempt
+from unghost.answers.interpreter import Interpreter
 from unghost.corpus.records import Prompt, Sample
 from unghost.corpus.trajectory import Trajectory
 from unghost.models.encoders.readers import Entailment
-from unghost.options import Encoders, Rules
+from unghost.options import Rules, Runtime
 from unghost.signals.catalogue import SIGNALS
-from unghost.signals.evidence import Aids, Evidence
+from unghost.signals.context import SignalContext, SignalModels
 from unghost.signals.online import checkpoints
+
+
+def signal_models(embedder, entailment, second_opinions=None):
+    encoders = SimpleNamespace(embedder=embedder, entailment=entailment)
+    return SignalModels(Interpreter(Rules(), encoders), second_opinions)
 
 
 class Scripted(Entailment):
     """An entailment model whose (entail, contradict) for two different texts comes from a function."""
 
     def __init__(self, relation=lambda first, second: (0, 0.9)):
-        super().__init__("scripted", Encoders(), None)
+        super().__init__("scripted", Runtime(), None)
         self._vectors = lambda pairs: np.array([relation(*pair) for pair in pairs])
 
 
-def score(name, samples, aids=None, question="What is the capital of Peru?"):
+def score(name, samples, models=None, question="What is the capital of Peru?"):
     samples = tuple(own if isinstance(own, Sample) else Sample(own) for own in samples)
-    evidence = Evidence([attempt(Prompt("0", question), samples, Rules())], Rules(), aids or Aids(None, Scripted()))
+    evidence = SignalContext(
+        [attempt(Prompt("0", question), samples, Rules())], Rules(), models or signal_models(None, Scripted())
+    )
     return (SIGNALS[name].score or SIGNALS[name].features)(evidence)[0]
 
 
@@ -67,12 +76,12 @@ def test_cluster_probability_never_exceeds_one():
 
 
 def test_pairwise_signals_worked_by_hand():
-    aids = Aids(
+    models = signal_models(
         lambda texts: np.array([{"Lima": (1.0, 0), "Cusco": (0.6, 0.8)}[text] for text in texts]),
         Scripted(lambda a, _: (0.1, 0.9 if a == "Lima" else 0.3)),
     )
     samples = [Sample("Lima", logprobs=[-2.0]), Sample("Cusco"), Sample("Lima")]
-    found = [score(name, samples, aids) for name in ("semantic", "cosine", "cocoa", "contradiction", "selfcheck_nli")]
+    found = [score(name, samples, models) for name in ("semantic", "cosine", "cocoa", "contradiction", "selfcheck_nli")]
     assert found == pytest.approx([0.8 / 3, 0.1, 0.4, 0.3, 0.45])
 
 
@@ -83,15 +92,15 @@ def test_graph_signals_equal_lm_polygraph(name):
         fixture["entail"], fixture["contradict"], fixture["expected"][name], strict=True
     ):
         model = Scripted(lambda a, b, e=entail, c=contradict: (e[int(a)][int(b)], c[int(a)][int(b)]))
-        assert score(name, "0123", Aids(None, model)) == pytest.approx(expected, abs=1e-4)
+        assert score(name, "0123", signal_models(None, model)) == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_verifier_backs_other_spellings_and_not_abstentions():
     witness = attempt(
         Prompt("0", "Who?"), tuple(map(Sample, ["Cameron", "James Horner", "I don't know", "J. Cameron"])), Rules()
     )
-    aids = Aids(None, None, lambda _: [witness])
-    assert score("verifier", ["James Cameron"] * 2, aids, "Who?") == pytest.approx(1 - (1 + 1 / 3 + 0 + 1) / 4)
+    models = signal_models(None, None, lambda _: [witness])
+    assert score("verifier", ["James Cameron"] * 2, models, "Who?") == pytest.approx(1 - (1 + 1 / 3 + 0 + 1) / 4)
 
 
 def test_trajectory_features_worked_by_hand():

@@ -17,7 +17,7 @@ from unghost.answers.status import Status
 from unghost.options import Rules, Statistics
 from unghost.signals.likelihood import token_scores
 from unghost.stats.calibration import calibration_error
-from unghost.stats.estimate import Figure, Floats, share
+from unghost.stats.estimate import Floats, Measured, share
 from unghost.stats.hypothesis import holm
 from unghost.stats.ranking import auc
 
@@ -48,10 +48,10 @@ class Setting:
     counts: Mapping[str, int]
     excluded: Mapping[str, int]
     collapsed: bool
-    hallucinated_share: Figure
-    ghost_share: Figure
+    hallucinated_share: Measured
+    ghost_share: Measured
     two_way_ghosts: int
-    open_ghost_share: Figure
+    open_ghost_share: Measured
     correct_but_served_wrong: int
     signals: Mapping[str, Detectability]
     study: Study = field(repr=False)
@@ -72,7 +72,7 @@ class Setting:
         parts = (self.source if self.named_by_source else None, self.model, self.dataset, self.group)
         return " · ".join(filter(None, parts)) or "All questions"
 
-    def difference(self, first: str, second: str) -> Figure:
+    def difference(self, first: str, second: str) -> Measured:
         """The first signal's Ghost AUC less the second's, with a paired interval."""
         return ghost_auc_difference(self.scores[first], self.scores[second], self.classes, self.statistics)
 

@@ -13,7 +13,7 @@ from unghost.analysis.detectability import Number
 from unghost.analysis.study import Study
 from unghost.analysis.table import defined, ratio
 from unghost.answers.state import State
-from unghost.stats.estimate import Figure, Undefined, percentile
+from unghost.stats.estimate import Measured, Undefined, percentile
 from unghost.stats.hypothesis import mcnemar_p
 from unghost.stats.resample import Cells, bootstrap
 
@@ -34,7 +34,7 @@ class Changes:
     regime_change_share: Number
     label_agreement: Number
     mcnemar_p: float
-    ghost_share_change: Figure
+    ghost_share_change: Measured
     behaviour: Sequence[Mapping[str, Any]]
     differing_settings: Sequence[Mapping[str, Any]]
     sides: Sequence[Setting]
@@ -91,7 +91,7 @@ def _behaviours(study: Study, cell: Any) -> dict[str, float]:
     return {f"{name.replace(' ', '_')}_share": found[name] / found.total() for name in BEHAVIOURS}
 
 
-def _ghost_share_change(first: Setting, second: Setting) -> Figure:
+def _ghost_share_change(first: Setting, second: Setting) -> Measured:
     """The second's Ghost share less the first's, resampling questions as pairs."""
     for side in (first, second):
         if isinstance(side.ghost_share, Undefined):

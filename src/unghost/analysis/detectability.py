@@ -7,7 +7,7 @@ import numpy as np
 from unghost.analysis.study import Study
 from unghost.analysis.table import defined
 from unghost.options import Statistics
-from unghost.stats.estimate import Figure, Floats, Integers, Mask, Undefined, percentile
+from unghost.stats.estimate import Floats, Integers, Mask, Measured, Undefined, percentile
 from unghost.stats.hypothesis import permutation_p
 from unghost.stats.ranking import auc, average_precision, placements, rank_test, rejection_ratio, spearman, weighted_auc
 from unghost.stats.resample import Cells, bootstrap
@@ -42,11 +42,11 @@ class Detectability:
     `questions` have a score and `missing` lack one. `resamples_used` leaves out resamples that lack a class.
     """
 
-    auc: Figure
-    ghost_auc: Figure
-    flickering_auc: Figure
-    matched_ghost_auc: Figure
-    gap: Figure
+    auc: Measured
+    ghost_auc: Measured
+    flickering_auc: Measured
+    matched_ghost_auc: Measured
+    gap: Measured
     gap_p: Number
     chance_gap: Number
     coupling: Number
@@ -119,7 +119,7 @@ def point_gap(scores: Floats, study: Study) -> float:
     )
 
 
-def ghost_auc_difference(first: Floats, second: Floats, classes: Classes, statistics: Statistics) -> Figure:
+def ghost_auc_difference(first: Floats, second: Floats, classes: Classes, statistics: Statistics) -> Measured:
     """The first score's Ghost AUC less the second's, with an interval from resampling the same questions for both."""
     kept = np.isin(classes.of, (RIGHT, GHOST)) & ~np.isnan(first) & ~np.isnan(second)
     if reason := _lacks(classes.take(kept), RIGHT, GHOST):
@@ -133,7 +133,7 @@ def ghost_auc_difference(first: Floats, second: Floats, classes: Classes, statis
 
 def _intervals(
     scores: Floats, classes: Classes, reasons: list[str | None], statistics: Statistics
-) -> tuple[list[Figure], int]:
+) -> tuple[list[Measured], int]:
     """The overall, Ghost, Flickering and matched AUCs and the gap, all from the same resamples."""
     if reasons[0]:
         return [Undefined(reason or reasons[0]) for reason in reasons], 0

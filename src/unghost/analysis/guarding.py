@@ -14,15 +14,15 @@ from unghost.analysis.study import Study
 from unghost.analysis.table import Table, ratio
 from unghost.answers.state import State
 from unghost.corpus.records import Usage
-from unghost.detectors.guard import hold_out
-from unghost.detectors.probe import MOST_ROWS
-from unghost.detectors.scorer import Features, Scorer, Trainer
+from unghost.guard.frozen import hold_out
+from unghost.guard.probe import MOST_ROWS
+from unghost.guard.scorer import Features, Scorer, Trainer
 from unghost.options import FitOptions
 from unghost.signals.catalogue import complete
 from unghost.signals.hidden import states_of
 from unghost.signals.text import served_text, size
 from unghost.stats.calibration import calibration_error, negatives_needed, promised_threshold, reliability
-from unghost.stats.estimate import Figure, Floats, Integers, Mask, share
+from unghost.stats.estimate import Floats, Integers, Mask, Measured, share
 from unghost.stats.folds import out_of_fold
 from unghost.stats.ranking import auc
 
@@ -39,7 +39,7 @@ class Assessment(Findings):
     threshold: float
     tables: Sequence[Table]
 
-    def ghost_recall(self) -> dict[str, Figure]:
+    def ghost_recall(self) -> dict[str, Measured]:
         """The share of Ghosts caught out of fold, in each setting."""
         return {setting.name: setting.controls[0].rows[0]["ghost_recall"] for setting in self.settings}
 
@@ -133,7 +133,7 @@ def settings_of(candidate: Candidate, risk: Floats, options: FitOptions) -> list
         "guard": risk,
         "disagreement": np.where(np.isnan(risk), np.nan, study.disagreement),
         "length": candidate.spread(np.array([size(served_text(candidate.study.attempts[i])) for i in candidate.rows])),
-        "question": candidate.out_of_fold(["question"], options.seed),
+        "question": candidate.out_of_fold(["question"], options.statistics.seed),
     }
     datasets, settings = np.array([str(record.dataset) for record in study.records]), []
     for dataset in dict.fromkeys(datasets):
@@ -143,7 +143,9 @@ def settings_of(candidate: Candidate, risk: Floats, options: FitOptions) -> list
             {name: values[rows] for name, values in scores.items()},
             classes.take(rows),
         )
-        paper = {name: detectability(values, Classes.by_state(part), options) for name, values in own.items()}
+        paper = {
+            name: detectability(values, Classes.by_state(part), options.statistics) for name, values in own.items()
+        }
         tables = [
             Table(
                 "recall",
@@ -160,12 +162,12 @@ def settings_of(candidate: Candidate, risk: Floats, options: FitOptions) -> list
                 ],
             ),
         ]
-        settings.append(replace(measure(part, own, options, served), k=candidate.study.k, controls=tables))
+        settings.append(replace(measure(part, own, options.statistics, served), k=candidate.study.k, controls=tables))
     return settings
 
 
 def promise(candidate: Candidate, scorer: Scorer, threshold: float, options: FitOptions) -> Table:
-    _, held, _ = hold_out(candidate.trainer, options.fpr, options.seed)
+    _, held, _ = hold_out(candidate.trainer, options.fpr, options.statistics.seed)
     flagged, of = (
         scorer.risk(candidate.trainer.of(list(scorer.parts), held)) > threshold,
         candidate.classes.of[candidate.rows[held]],
@@ -227,11 +229,13 @@ def choices(
     for step in filter(None, steps):
         label = "text" if step[0] in _TEXT else "token scores" if step[0] in _TOKENS else step[0]
         label, chosen = f"+ {label}" if chosen else label, [*chosen, *step]
-        scores = risk if len(chosen) == len(names) else candidate.out_of_fold(chosen, options.seed)
+        scores = risk if len(chosen) == len(names) else candidate.out_of_fold(chosen, options.statistics.seed)
         rows.append(_choice(label, candidate, chosen, scores, options.fpr))
     if single and (alone := [name for name in names if name in single.trainer.features]):
         rows.append(
-            _choice("all, from one sample", single, alone, single.out_of_fold(alone, options.seed), options.fpr)
+            _choice(
+                "all, from one sample", single, alone, single.out_of_fold(alone, options.statistics.seed), options.fpr
+            )
         )
     note = (
         f"Out of fold, all data sets together, with recall at {options.fpr:.0%} false alarms. "

@@ -6,19 +6,19 @@ import numpy as np
 
 from unghost.analysis.study import Study
 from unghost.answers.status import Status
-from unghost.detectors.learned import learned_scores
 from unghost.errors import ModelError, Unavailable
+from unghost.guard.learned import learned_scores
 from unghost.signals.catalogue import SIGNALS, Signal, complete
-from unghost.signals.evidence import Aids, Evidence
+from unghost.signals.context import SignalContext, SignalModels
 from unghost.stats.estimate import Floats, Integers
 
 
 def scores_of(
-    study: Study, signals: Sequence[Signal], aids: Aids, seed: int
+    study: Study, signals: Sequence[Signal], models: SignalModels, seed: int
 ) -> tuple[dict[str, Floats], dict[str, str]]:
     """Scores, which are NaN for a question that has none, and why each skipped signal was skipped."""
     whole = np.flatnonzero([Status.LOST not in one.statuses for one in study.attempts])
-    evidence = Evidence([study.attempts[i] for i in whole.tolist()], study.rules, aids)
+    evidence = SignalContext([study.attempts[i] for i in whole.tolist()], study.rules, models)
     scores, skipped = {}, {}
     for signal in signals:
         try:

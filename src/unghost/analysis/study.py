@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from unghost.answers.ahead import Graded, graded_ahead
 from unghost.answers.consensus import Attempt, Entails, attempt, by_entailment
 from unghost.answers.grade import NO_GOLD, WRONG, Grade, grade
+from unghost.answers.interpreter import Interpreter
 from unghost.answers.state import State, state
 from unghost.answers.status import Status
 from unghost.answers.words import words
 from unghost.corpus import cells
-from unghost.corpus.records import MISSING, Record
+from unghost.corpus.records import Record
 from unghost.errors import InputError
 from unghost.options import Rules
 from unghost.stats.estimate import Floats, Integers, Mask
@@ -149,31 +150,20 @@ def common_k(records: Sequence[Record], wanted: int | None, name: str) -> int:
     return wanted or max(sizes, key=lambda size: (sizes[size], -size), default=1)
 
 
-def attempts_of(
-    records: Sequence[Record], k: int, rules: Rules, entails: Entails, served: str | None = None
-) -> list[Attempt]:
-    """The gold-free view of each record's first K samples. Samples that a record lacks are lost."""
-    attempts = [
-        attempt(r.prompt, r.samples if len(r.samples) == k else (r.samples + (MISSING,) * k)[:k], rules)
-        for r in records
-    ]
-    return _finished(records, attempts, rules, entails, served)
-
-
 def study(
     records: Sequence[Record],
     k: int,
-    rules: Rules,
-    entails: Entails,
+    interpreter: Interpreter,
     served: str | None = None,
     grader: Grader | None = None,
 ) -> Study:
     """Grade each distinct response once. A record's labels outrank the grader, which outranks the alias rules."""
+    rules = interpreter.rules
     size = len(records) if grader or rules.agree == "entailment" else _AT_ONCE
     parts = [records[start : start + size] for start in range(0, len(records), size)]
     attempts, verdicts = list[Attempt](), list[Verdict]()
     for part, ahead in zip(parts, [{}] if grader else graded_ahead(parts, k, rules), strict=True):
-        own = attempts_of(part, k, rules, entails, served)
+        own = interpreter.attempts(part, k, served)
         graded = _ask(grader, part, own) if grader else ahead
         for i, (record, one) in enumerate(zip(part, own, strict=True)):
             settled = _settled(record, one)
@@ -184,23 +174,10 @@ def study(
             grades = tuple([fixed or known[text] for fixed, text in zip(settled, one.responses, strict=True)])
             if (grader or record.labels) and (statuses := _corrected(one, grades)) != one.statuses:
                 again = attempt(one.prompt, one.samples, rules, statuses=statuses)
-                [one] = _finished([record], [again], rules, entails, served)
+                [one] = interpreter.finished([record], [again], served)
             attempts.append(one)
             verdicts.append(_verdict(one, grades, known.get(one.answer or ""), rules))
     return Study(records, attempts, verdicts, rules)
-
-
-def _finished(
-    records: Sequence[Record], attempts: list[Attempt], rules: Rules, entails: Entails, served: str | None
-) -> list[Attempt]:
-    if rules.agree == "entailment":
-        attempts = by_entailment(attempts, rules, entails)
-    for i, record in enumerate(records if served else ()):
-        try:
-            attempts[i] = attempts[i].serving(cells.text(record.columns.get(served or "")) or "", rules)
-        except ValueError as error:
-            raise InputError(f"column {served}, question {record.prompt.id}: {error}") from None
-    return attempts
 
 
 def _settled(record: Record, one: Attempt) -> list[Grade | None]:

@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from unghost.answers.questions import read_question
+from unghost.answers.reading import Reading, read_by_rules
 from unghost.answers.sentences import first_sentence
 from unghost.answers.span import span, spans_agree
 from unghost.answers.status import Status, status
@@ -42,6 +43,15 @@ class Attempt(NamedTuple):
     @property
     def question(self) -> str:
         return self.prompt.question
+
+    @property
+    def reading(self) -> Reading | None:
+        """The reading of the served reply."""
+        return None if self.answer is None else read_by_rules(self.answer)
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        return tuple(map(read_by_rules, self.responses))
 
     @property
     def declined(self) -> list[int]:

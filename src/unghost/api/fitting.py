@@ -1,10 +1,10 @@
 """`fit`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -15,16 +15,20 @@ from unghost.analysis.study import Study, common_k
 from unghost.api.auditing import Names
 from unghost.api.guard import Guard
 from unghost.api.results import Audit
-from unghost.api.wiring import GradeFunction, Source, Workbench, bulk, configured, listed, one_model, recorded
+from unghost.api.wiring import Workbench, bulk, listed, one_model, recorded
 from unghost.corpus.records import Corpus
-from unghost.detectors.guard import check_destination, freeze
 from unghost.errors import InputError, Unavailable
+from unghost.guard.frozen import check_destination, freeze
 from unghost.models.opening import model_name
-from unghost.options import FitOptions, Rules
+from unghost.options import FitOptions, Source, configured
+from unghost.options.keywords import (
+    FitKeywords,
+)
+from unghost.options.values import GradeFunction
 from unghost.report.sentences import COLLAPSED
 from unghost.sampling.plan import pinned, versions
 from unghost.signals.catalogue import GUARDING, SIGNALS, complete, select
-from unghost.signals.evidence import Evidence
+from unghost.signals.context import SignalContext
 from unghost.stats.estimate import Floats
 
 _COVERAGE = 0.9  # a signal that was not asked for is used if this share of the questions have it
@@ -43,10 +47,9 @@ def fit(
     source: Source,
     out: str | Path | None = None,
     *,
-    verifier: Source = None,
     signals: Names = "default",
     grader: GradeFunction | None = None,
-    **options: Any,
+    **options: Unpack[FitKeywords],
 ) -> Fit:
     """Learn a guard that flags wrong served answers, and save it in the folder `out`.
 
@@ -56,27 +59,32 @@ def fit(
     own = configured(FitOptions, options)
     if out:
         check_destination(Path(out))
-    bench = Workbench(own, grader, verifier)
-    corpus = one_model(bench.read(source, gather=own.k != 1), "a guard")
-    k = common_k(corpus.records, own.k, corpus.name)
+    bench = Workbench(own.check, grader)
+    corpus = one_model(bench.read(source, gather=own.check.grade.source.k != 1), "a guard")
+    k = common_k(corpus.records, own.check.grade.source.k, corpus.name)
     study = bench.study(corpus, corpus.records, k)
     if is_collapsed(study):
         raise InputError(f"{COLLAPSED} Or fit a one-sample guard, with -k 1.")
     regimes = (
         study if k > 1 else bench.study(corpus, corpus.records, min(3, common_k(corpus.records, None, corpus.name)))
     )
-    required, optional = _wanted(listed(signals), verifier is not None or bool(own.verifier_model))
+    required, optional = _wanted(
+        listed(signals), bool(own.check.verifying.verifier or own.check.verifying.verifier_model)
+    )
     candidate = _candidate(bench, corpus, study, regimes, required, [*optional, "question"])
     names = [name for name in candidate.trainer.features if name in required + optional]
     if "probe" in names and "question" in names and "question" not in required:
         names.remove("question")  # the probe reads the question's own hidden state
     if not len(candidate.rows):
         raise InputError(f"no question in {corpus.name} has a graded served answer and every one of {', '.join(names)}")
-    scorer, threshold = freeze(candidate.trainer, names, own.fpr, own.seed)
+    scorer, threshold = freeze(candidate.trainer, names, own.fpr, own.statistics.seed)
     guard = Guard(scorer, threshold, own.fpr, _fitted_for(bench, corpus, study, names))
     if out:
         guard.save(out)
-    risk, alone = candidate.out_of_fold(names, own.seed), [name for name in names if name in _FROM_ONE_SAMPLE]
+    risk, alone = (
+        candidate.out_of_fold(names, own.statistics.seed),
+        [name for name in names if name in _FROM_ONE_SAMPLE],
+    )
     single = (
         _candidate(bench, corpus, bench.study(corpus, corpus.records, 1), regimes, alone, [])
         if k > 1 and alone
@@ -114,9 +122,13 @@ def _wanted(names: list[Any], verifying: bool) -> tuple[list[str], list[str]]:
 def _candidate(
     bench: Workbench, corpus: Corpus, study: Study, regimes: Study, required: Sequence[str], optional: Sequence[str]
 ) -> Candidate:
-    aids = bench.aids(corpus, study.k)
-    evidence, features, costs = Evidence(study.attempts, study.rules, aids), dict[str, Floats](), dict[str, Cost]()
-    consultants, count = [own for own in (aids.verifier, aids.author) if own], len(study.attempts)
+    models = bench.models(corpus, study.k)
+    evidence, features, costs = (
+        SignalContext(study.attempts, study.rules, models),
+        dict[str, Floats](),
+        dict[str, Cost](),
+    )
+    consultants, count = [own for own in (models.verifier, models.author) if own], len(study.attempts)
     graded = np.array([verdict.served_correct is not None for verdict in study.verdicts])
     for name in [name for name in SIGNALS if name in required or name in optional]:
         start = perf_counter()
@@ -139,12 +151,15 @@ def _candidate(
 
 
 def _fitted_for(bench: Workbench, corpus: Corpus, study: Study, names: Sequence[str]) -> Mapping[str, Any]:
-    options, witness = bench.options, bench.verifier_corpus
+    options, witness = bench.options.grade, bench.verifier_corpus
     verifier: dict[str, Any] | None = None
     if any(name.startswith("verifier") for name in names):
+        model = next(iter(bench.options.verifying.verifier_model), None)
         verifier = {
-            "model": options.verifier_model and model_name(options.verifier_model),
-            "decoding": {"base_url": options.verifier_url} if isinstance(options.verifier_model, str) else None,
+            "model": model and model_name(model),
+            "decoding": {"base_url": next(iter(bench.options.verifying.verifier_url), None)}
+            if isinstance(model, str)
+            else None,
             "k": bench.verifier_k(study.k),
         }
         if witness:
@@ -155,10 +170,10 @@ def _fitted_for(bench: Workbench, corpus: Corpus, study: Study, names: Sequence[
         "k": study.k,
         "decoding": pinned(corpus.settings),
         "used": corpus.settings.get("used"),
-        "rules": options.of(Rules),
-        "encoders": {"embedder": options.embedder, "nli": options.nli},
-        "served": options.served,
-        "conversations": any(record.prompt.messages for record in corpus.records),
+        "rules": asdict(options.rules),
+        "encoders": {"embedder": options.encoders.embedder, "nli": options.encoders.nli},
+        "served": options.source.served,
+        "conversations": any(record.prompt.turns for record in corpus.records),
         "verifier": verifier,
         "datasets": sorted({record.dataset for record in corpus.records if record.dataset}),
         "versions": versions(),

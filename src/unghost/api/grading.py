@@ -1,12 +1,16 @@
 """`grade`."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Unpack
 
 from unghost.analysis.study import common_k
 from unghost.api.results import Listing
-from unghost.api.wiring import GradeFunction, Source, Workbench, announce, bulk, configured
-from unghost.options import CheckOptions, GradeOptions
+from unghost.api.wiring import Workbench, announce, bulk
+from unghost.options import CheckOptions, GradeOptions, Source, configured
+from unghost.options.keywords import (
+    GradeKeywords,
+)
+from unghost.options.values import GradeFunction
 
 
 @dataclass(frozen=True)
@@ -23,15 +27,15 @@ class Graded:
 
 
 @bulk()
-def grade(source: Source, *, grader: GradeFunction | None = None, **options: Any) -> Listing[Graded]:
+def grade(source: Source, *, grader: GradeFunction | None = None, **options: Unpack[GradeKeywords]) -> Listing[Graded]:
     """Each sample's grade, the alias that it matched, and its status. `options` are those of `GradeOptions`."""
-    bench = Workbench(CheckOptions(**vars(configured(GradeOptions, options))), grader)
+    bench = Workbench(CheckOptions(grade=configured(GradeOptions, options)), grader)
     corpus = bench.read(source, gather=False)
     announce(corpus)
-    common_k(corpus.records, bench.options.k, corpus.name)
+    common_k(corpus.records, bench.options.grade.source.k, corpus.name)
     by_size: dict[int, list[int]] = {}
     for i, record in enumerate(corpus.records):
-        by_size.setdefault(max(1, len(record.samples[: bench.options.k])), []).append(i)
+        by_size.setdefault(max(1, len(record.samples[: bench.options.grade.source.k])), []).append(i)
     rows: dict[int, Graded] = {}
     for k, positions in by_size.items():
         study = bench.study(corpus, [corpus.records[i] for i in positions], k)

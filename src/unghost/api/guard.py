@@ -2,64 +2,44 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from unghost.analysis.study import attempts_of, common_k
+from unghost.analysis.study import common_k
 from unghost.answers.consensus import Attempt
+from unghost.answers.interpreter import Interpreter
 from unghost.answers.status import Status
 from unghost.api.results import Listing
-from unghost.api.wiring import (
-    Source,
-    Workbench,
-    asked_opinions,
-    bulk,
-    configured,
-    memory_of,
-    one_model,
-    reopens,
-    verifier_for,
-)
-from unghost.corpus.export import frame
+from unghost.api.wiring import Workbench, asked_opinions, bulk, memory_of, one_model, reopens, verifier_for
 from unghost.corpus.records import Prompt, Record
 from unghost.corpus.rows import as_sample
-from unghost.detectors.guard import FrozenGuard
 from unghost.errors import InputError, ModelError, Unavailable
-from unghost.models.encoders.readers import Embedder, Entailment
-from unghost.options import CheckOptions, Encoders, LiveOptions, Rules, flag
+from unghost.guard.frozen import FrozenGuard
+from unghost.guard.verdict import Checked
+from unghost.models.encoders.suite import EncoderSuite
+from unghost.options import (
+    CheckOptions,
+    Encoders,
+    Rules,
+    Runtime,
+    Source,
+    Verifying,
+    configured,
+    flag,
+)
 from unghost.sampling.plan import differences, pinned
 from unghost.signals.catalogue import SIGNALS, complete
-from unghost.signals.evidence import Aids, Evidence
+from unghost.signals.context import SignalContext, SignalModels
 from unghost.stats.estimate import Floats
 from unghost.stats.linear import sigmoid
 
 log = logging.getLogger("unghost")
 
 _MAY_DIFFER = ("seeds", "base_url", "hidden", "dtype", "server", "hidden_layers")
-
-
-@dataclass(frozen=True)
-class Checked:
-    """A guard's verdict on one answer.
-
-    An abstention is `declined`: it has no risk and is not flagged. Where a signal cannot be had the answer is
-    `unchecked`: it has no risk and is flagged. `drivers` gives each signal's share of the log-odds, the largest first.
-    """
-
-    id: str
-    answer: str | None
-    status: Literal["answered", "declined", "unchecked", "stopped"]
-    risk: float | None
-    flagged: bool
-    drivers: dict[str, float] = field(default_factory=dict)
-    reason: str | None = None
-
-    def to_frame(self) -> Any:
-        return frame({name: [value] for name, value in asdict(self).items()})
 
 
 class Guard(FrozenGuard):
@@ -84,13 +64,13 @@ class Guard(FrozenGuard):
             return self._check_source(source, verifier, options)
         if isinstance(responses, str) or len(responses) < self.k:
             raise InputError(f"the guard was fitted for a list of {self.k} responses to a question")
-        prompt, aids = Prompt("0", source), self._private_aids
+        prompt, models = Prompt("0", source), self._private_models
         if verifier is not None:
             opinions = [verifier] if isinstance(verifier, str) else verifier
             witness = Record(prompt, samples=tuple(map(as_sample, opinions)))
             k = (self.fitted_for["verifier"] or {"k": 1})["k"]
-            aids = replace(
-                aids, second_opinions=lambda _: [*attempts_of([witness], k, self.rules, aids.entailment.mutual)]
+            models = replace(
+                models, second_opinions=lambda _: [*self._private_models.interpreter.attempts([witness], k)]
             )
         samples = tuple(map(as_sample, responses))
         record = Record(prompt, samples=samples, columns={"served": options.pop("served", None)})
@@ -100,15 +80,15 @@ class Guard(FrozenGuard):
                 "with --served"
             )
         return self.judge(
-            attempts_of([record], self.k, self.rules, aids.entailment.mutual, self.fitted_for["served"] and "served"),
-            aids,
+            models.interpreter.attempts([record], self.k, self.fitted_for["served"] and "served"),
+            models,
         )[0]
 
-    def judge(self, attempts: Sequence[Attempt], aids: Aids) -> list[Checked]:
+    def judge(self, attempts: Sequence[Attempt], models: SignalModels) -> list[Checked]:
         """The verdict on each attempt."""
         verdicts = [self._without_risk(one) for one in attempts]
         rows = [i for i, verdict in enumerate(verdicts) if verdict is None]
-        evidence = Evidence([attempts[i] for i in rows], self.rules, aids)
+        evidence = SignalContext([attempts[i] for i in rows], self.rules, models)
         features, lacking = dict[str, Floats](), dict[int, str]()
         for name, part in self.scorer.parts.items() if rows else ():
             try:
@@ -135,22 +115,24 @@ class Guard(FrozenGuard):
         return [verdict for verdict in verdicts if verdict]
 
     @cached_property
-    def _private_aids(self) -> Aids:
-        return self.aids(None)
+    def _private_models(self) -> SignalModels:
+        return self.models(Runtime())
 
-    def aids(self, device: str | None) -> Aids:
+    def models(self, runtime: Runtime) -> SignalModels:
         """Encoders that keep nothing, since live questions are private."""
-        encoders = Encoders(**self.fitted_for["encoders"], device=device)
-        return Aids(Embedder(encoders.embedder, encoders, None), Entailment(encoders.nli, encoders, None))
+        encoders = Encoders(**self.fitted_for["encoders"])
+        return SignalModels(Interpreter(self.rules, EncoderSuite(encoders, runtime)))
 
-    def with_verifier(self, aids: Aids, options: CheckOptions | LiveOptions, memory: Path | None = None) -> Aids:
-        """The aids with the guard's verifier, if the guard or the options say how to reach it."""
-        second, named = self.fitted_for["verifier"], options.verifier_model
+    def with_verifier(
+        self, models: SignalModels, options: Verifying, runtime: Runtime, memory: Path | None = None
+    ) -> SignalModels:
+        """The models with the guard's verifier, if the guard or the options say how to reach it."""
+        second, named = self.fitted_for["verifier"], next(iter(options.verifier_model), None)
         if not second or not (named or (second["model"] and (options.verifier_url or reopens(second)))):
-            return aids
+            return models
         refuse_other(second, named if isinstance(named, str) else None, {}, "--verifier-model")
-        verifier = verifier_for(named or second["model"], second["decoding"] or {}, options, memory)
-        return replace(aids, verifier=verifier, second_opinions=asked_opinions(verifier, second["k"], self.rules))
+        verifier = verifier_for(named or second["model"], second["decoding"] or {}, options, runtime, memory)
+        return replace(models, verifier=verifier, second_opinions=asked_opinions(verifier, second["k"], self.rules))
 
     def _without_risk(self, one: Attempt) -> Checked | None:
         if Status.LOST in one.statuses:
@@ -172,7 +154,7 @@ class Guard(FrozenGuard):
         }
         if clash := next((name for name in fixed if options.get(name, fixed[name]) != fixed[name]), None):
             raise InputError(f"the guard was fitted with {flag(clash)} {fixed[clash]}, not {options[clash]}")
-        bench = Workbench(configured(CheckOptions, {**options, **fixed, "k": None}), verifier=verifier)
+        bench = Workbench(configured(CheckOptions, {**options, **fixed, "k": None, "verifier": verifier}))
         corpus = one_model(bench.read(source, graded=False, gather=self.k > 1), "a guard")
         if max(len(record.samples) for record in corpus.records) < self.k:
             raise InputError(
@@ -182,11 +164,11 @@ class Guard(FrozenGuard):
         refuse_other(fitted, corpus.records[0].model, corpus.settings, corpus.name)
         if witness := bench.verifier_corpus:
             refuse_other(second, witness.records[0].model, witness.settings, f"the verifier {witness.name}")
-        aids = bench.aids(corpus, self.k)
-        aids = aids if witness else self.with_verifier(aids, bench.options, memory_of(corpus))
-        verdicts = self.judge(
-            attempts_of(corpus.records, self.k, self.rules, bench.entailment.mutual, fitted["served"]), aids
+        models = bench.models(corpus, self.k)
+        models = (
+            models if witness else self.with_verifier(models, bench.options.verifying, bench.runtime, memory_of(corpus))
         )
+        verdicts = self.judge(bench.interpreter.attempts(corpus.records, self.k, fitted["served"]), models)
         if reasons := [verdict.reason for verdict in verdicts if verdict.status == "unchecked"]:
             log.warning("%d answers are unchecked, and so flagged. The first: %s.", len(reasons), reasons[0])
         return Listing(verdicts)

@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from unghost.analysis.study import attempts_of
-from unghost.api.guard import Checked, Guard, loaded, refuse_other
-from unghost.api.wiring import configured, model_options, reopens
+from unghost.api.guard import Guard, loaded, refuse_other
+from unghost.api.wiring import model_spec, reopens
 from unghost.corpus.records import Prompt, Record, Sample
 from unghost.corpus.trajectory import Trajectory
 from unghost.errors import InputError, ModelError
-from unghost.models.opening import Model
-from unghost.options import LiveOptions, flag
-from unghost.sampling.consultant import Consultant
+from unghost.guard.verdict import Checked
+from unghost.options import LiveOptions, Model, configured, flag
+from unghost.sampling.cached import CachedModel
 from unghost.signals.online import checkpoints, features_at
 from unghost.stats.linear import sigmoid
 
@@ -42,24 +41,31 @@ class Live:
             raise InputError(
                 f"this guard judges the column {fitted['served']}, which only your own system produces. Use check."
             )
-        if not (model or ((reopens(fitted) or own.base_url) and fitted["model"])):
+        if not (model or ((reopens(fitted) or own.answering.base_url) and fitted["model"])):
             raise InputError(
                 "this guard does not record how to reach its model. Give --base-url, or --model for a local one."
             )
         refuse_other(fitted, model if isinstance(model, str) else None, {}, "--model")
         decoding = _decoding(fitted, own)
-        preflight = self.guard.k > 1 and (preflight or own.base_url not in (None, decoding.get("base_url")))
-        reach = {"base_url": own.base_url or decoding.get("base_url"), "hidden": "probe" in self.guard.scorer.parts}
-        self.author = Consultant(model or fitted["model"], model_options(decoding, own, **reach, preflight=preflight))
-        if reopens(fitted) and isinstance(self.author.model, str):
+        preflight = self.guard.k > 1 and (preflight or own.answering.base_url not in (None, decoding.get("base_url")))
+        reach = {
+            "base_url": own.answering.base_url or decoding.get("base_url"),
+            "hidden": "probe" in self.guard.scorer.parts,
+        }
+        self.author = CachedModel(
+            replace(model_spec(model or fitted["model"], {**decoding, **reach}, own.runtime), preflight=preflight)
+        )
+        if reopens(fitted) and isinstance(self.author.spec.model, str):
             refuse_other(fitted, None, {"used": self.author.sampler.settings}, "the model as loaded")
-        self.aids = self.guard.with_verifier(replace(self.guard.aids(own.device), author=self.author), own)
+        self.models = self.guard.with_verifier(
+            replace(self.guard.models(own.runtime), author=self.author), own.verifying, own.runtime
+        )
 
     def ask(self, question: str, context: str | None = None, on_warning: OnWarning | None = None) -> Checked:
         """Sample and check one question. An online guard calls `on_warning` once the risk passes its threshold."""
         if not question.strip():
             raise InputError("the question is empty")
-        prompt = Prompt("0", question, context)
+        prompt = Prompt("0", question, (context,) if context else ())
         if on_warning and "online" in self.guard.scorer.parts:
             return self._watch(prompt, on_warning)
         return self.ask_many([prompt])[0][0]
@@ -73,9 +79,7 @@ class Live:
 
     def _judge(self, prompts: Sequence[Prompt], samples: Sequence[Sequence[Sample]]) -> list[Checked]:
         records = [Record(prompt, samples=tuple(own)) for prompt, own in zip(prompts, samples, strict=True)]
-        return self.guard.judge(
-            attempts_of(records, self.guard.k, self.guard.rules, self.aids.entailment.mutual), self.aids
-        )
+        return self.guard.judge(self.models.interpreter.attempts(records, self.guard.k), self.models)
 
     def _watch(self, prompt: Prompt, on_warning: OnWarning) -> Checked:
         guard, sampler, warned = self.guard, self.author.sampler, list[float]()
@@ -97,7 +101,7 @@ class Live:
 def _decoding(fitted: Mapping[str, Any], options: LiveOptions) -> Mapping[str, Any]:
     """The settings that the guard records, or for one fitted on a file, those given."""
     names = ("system", "temperature", "top_p")
-    given = {name: value for name in names if (value := getattr(options, name)) is not None}
+    given = {name: value for name in names if (value := getattr(options.answering, name)) is not None}
     if fitted["decoding"] and given:
         raise InputError(f"this guard samples with the settings that it records. Leave out {flag(min(given))}.")
     if not fitted["decoding"] and not given:

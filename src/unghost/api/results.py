@@ -9,6 +9,7 @@ from unghost.analysis.audit import Findings
 from unghost.analysis.comparison import Changes
 from unghost.corpus.export import frame, write_table
 from unghost.corpus.files import to_json, write_whole
+from unghost.guard.verdict import Checked
 from unghost.report import terminal
 from unghost.report.data import as_json
 from unghost.report.document import Result
@@ -151,10 +152,13 @@ class Listing(Sequence[Row], Generic[Row]):
         return len(self.rows)
 
     def json_lines(self) -> Iterator[bytes]:
-        return map(to_json, self.rows)
+        return map(to_json, self._dicts())
+
+    def _dicts(self) -> list[dict[str, Any]]:
+        return [row.to_dict() if isinstance(row, Checked) else asdict(cast(Any, row)) for row in self.rows]
 
     def to_frame(self) -> Any:
-        rows = [asdict(cast(Any, row)) for row in self.rows]
+        rows = self._dicts()
         return frame({name: [row[name] for row in rows] for name in rows[0]})
 
     def __repr__(self) -> str:

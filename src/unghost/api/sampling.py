@@ -7,20 +7,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from unghost.analysis import controls as control_list
 from unghost.answers.status import status
 from unghost.api.auditing import Names, SignalFunction, Signals, audit
 from unghost.api.results import Audit
-from unghost.api.wiring import GradeFunction, Source, announce, configured, listed
+from unghost.api.wiring import announce, listed
 from unghost.corpus.export import frame
 from unghost.corpus.records import Corpus
 from unghost.corpus.run import RunFolder
 from unghost.corpus.sources import others, read_questions
 from unghost.errors import InputError
-from unghost.models.opening import Model, model_name
-from unghost.options import DEFAULT_MODEL, AuditOptions, RunOptions, SampleOptions
+from unghost.models.opening import model_name
+from unghost.options import (
+    DEFAULT_MODEL,
+    Model,
+    ModelSpec,
+    RunOptions,
+    SampleOptions,
+    Source,
+    configured,
+    flattened,
+)
+from unghost.options.keywords import (
+    RunKeywords,
+    SampleKeywords,
+)
+from unghost.options.values import GradeFunction
 from unghost.sampling.batch import read_results, write_requests
 from unghost.sampling.loop import Tally, fill
 from unghost.signals.catalogue import select
@@ -63,7 +77,7 @@ def sample(
     *,
     batch_requests: str | Path | None = None,
     batch_results: str | Path | Sequence[str | Path] = (),
-    **options: Any,
+    **options: Unpack[SampleKeywords],
 ) -> Run:
     """Draw K samples for each question into a run folder. The same call resumes it.
 
@@ -71,21 +85,26 @@ def sample(
     `batch_requests` or `batch_results`, OpenAI batch files stand in for it. `options` are those of `SampleOptions`.
     """
     own = configured(SampleOptions, options)
-    folder, corpus, k = RunFolder(Path(out)), read_questions(questions, own.columns, own.limit, own.seed), own.k or 3
+    folder, corpus, k = (
+        RunFolder(Path(out)),
+        read_questions(questions, own.columns, own.drawing.limit, own.seed),
+        own.k or 3,
+    )
     announce(corpus)
     if not _has_gold(corpus):
         log.warning("%s has no gold answers%s. An audit will need --labels.", corpus.name, others(corpus))
     results = list(map(Path, [batch_results] if isinstance(batch_results, str | Path) else batch_results))
     if not results and not batch_requests:
-        return Run(folder.path, fill(folder, corpus, model, own, k))
-    drawn = read_results(folder, corpus, model_name(model), own, k, results) if results else Tally()
+        spec = ModelSpec(model, own.decoding, own.runtime, preflight=own.drawing.preflight)
+        return Run(folder.path, fill(folder, corpus, spec, k, own.drawing.ray))
+    drawn = read_results(folder, corpus, model_name(model), own.decoding, k, results) if results else Tally()
     if batch_requests:
-        write_requests(folder, corpus, model_name(model), own, k, Path(batch_requests))
+        write_requests(folder, corpus, model_name(model), own.decoding, k, Path(batch_requests))
     return Run(folder.path, drawn)
 
 
 def run(
-    questions: Source = None,
+    questions: Source | None = None,
     model: Model | None = None,
     out: str | Path | None = None,
     *,
@@ -93,8 +112,7 @@ def run(
     score: Names | SignalFunction = (),
     controls: Names = (),
     grader: GradeFunction | None = None,
-    verifier: Source = None,
-    **options: Any,
+    **options: Unpack[RunKeywords],
 ) -> Audit:
     """Sample, audit, and write `report.html` into the run folder.
 
@@ -103,12 +121,18 @@ def run(
     own = configured(RunOptions, options)
     select(listed(signals))  # a misspelt name is refused before anything is spent
     control_list.select(listed(controls))
-    if own.k == 1 or (own.base_url and not model):
+    grade = own.audit.check.grade
+    if grade.source.k == 1 or (own.decoding.base_url and not model):
         raise InputError(
-            "an audit needs at least 2 samples a question. Use -k 3." if own.k == 1 else "--base-url needs --model"
+            "an audit needs at least 2 samples a question. Use -k 3."
+            if grade.source.k == 1
+            else "--base-url needs --model"
         )
-    corpus, model = read_questions(questions, own.columns, own.limit, own.seed), model or DEFAULT_MODEL
-    if not (_has_gold(corpus) or grader or own.labels):
+    corpus, model = (
+        read_questions(questions, grade.source.columns, own.drawing.limit, own.audit.statistics.seed),
+        model or DEFAULT_MODEL,
+    )
+    if not (_has_gold(corpus) or grader or grade.grading.labels):
         raise InputError(
             f"{corpus.name} has no gold answers{others(corpus)}. Name their column with --columns.answers, "
             "or use unghost sample."
@@ -118,14 +142,15 @@ def run(
     )
     if out is None and not isinstance(model, str):  # its name does not show whether a function has changed
         folder = next(path for n in count(1) if not (path := folder.with_name(f"{folder.name}-{n}")).exists())
-    fill(RunFolder(folder), corpus, model, own, own.k or 3)
+    spec = ModelSpec(model, own.decoding, grade.runtime, preflight=own.drawing.preflight)
+    fill(RunFolder(folder), corpus, spec, grade.source.k or 3, own.drawing.ray)
     gc.collect()  # the generator leaves memory before any encoder is loaded
-    auditing: dict[str, Any] = own.of(AuditOptions) | {"columns": {}}
+    auditing: dict[str, Any] = {
+        name: value for name, value in options.items() if name in flattened(own.audit) and name != "columns"
+    }
     stored, asked = RunFolder(folder).read(), {record.prompt.id for record in corpus.records}
     source = replace(stored, records=[record for record in stored.records if record.prompt.id in asked])
-    result = audit(
-        source, signals=signals, score=score, controls=controls, grader=grader, verifier=verifier, **auditing
-    )
+    result = audit(source, signals=signals, score=score, controls=controls, grader=grader, **auditing)
     result.save_html(folder / "report.html")
     log.info("The report is %s", folder / "report.html")
     return result

@@ -10,7 +10,7 @@ from typing import Any
 from unghost.api.guard import Guard
 from unghost.api.live import Live
 from unghost.errors import InputError, require
-from unghost.models.opening import Model
+from unghost.options import Model
 
 log = logging.getLogger("unghost")
 
@@ -33,7 +33,7 @@ def serve(
     require("serve", "unghost serve")
     import uvicorn
 
-    from unghost.api.endpoint import application
+    from unghost.server.endpoint import application
 
     token = os.environ.get(TOKEN_VARIABLE)
     if not token and not _is_loopback(host):

@@ -4,14 +4,15 @@ import gc
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from unghost.analysis.study import DECLINED, Case, Grader, Study, attempts_of, common_k, study
+from unghost.analysis.study import DECLINED, Case, Grader, Study, common_k, study
 from unghost.answers.consensus import Attempt, attempt
 from unghost.answers.grade import NO_GOLD, Grade
+from unghost.answers.interpreter import Interpreter
 from unghost.corpus.labels import with_labels
 from unghost.corpus.pairing import pair
 from unghost.corpus.records import Corpus, Prompt, Record
@@ -19,20 +20,16 @@ from unghost.corpus.sources import others, read_generations, with_column
 from unghost.corpus.tables import table_name
 from unghost.errors import InputError
 from unghost.models.encoders.memory import cache_folder
-from unghost.models.encoders.readers import Embedder, Entailment
-from unghost.models.opening import Model
-from unghost.options import CheckOptions, ModelOptions, Options, Rules, Runtime
-from unghost.sampling.consultant import Consultant
+from unghost.models.encoders.suite import EncoderSuite
+from unghost.options import CheckOptions, Decoding, Model, ModelSpec, Rules, Runtime, Source, Verifying, flattened
+from unghost.options.values import GradeFunction
+from unghost.sampling.cached import CachedModel
 from unghost.sampling.judge import INSTRUCTIONS, judge
 from unghost.sampling.progress import progress
-from unghost.signals.evidence import Aids
+from unghost.signals.context import SignalModels
 
 log = logging.getLogger("unghost")
 
-Source = Any  # a path, a Polars or pandas frame, or a list of dicts
-# Takes the question, its gold answers and a response. None means that it cannot tell.
-GradeFunction = Callable[[str, Sequence[str], str], bool | None]
-Group = TypeVar("Group", bound=Options)
 
 _VERDICTS = {
     "right": Grade(True),
@@ -43,16 +40,9 @@ _VERDICTS = {
 }
 
 
-def configured(kind: type[Group], options: Mapping[str, Any]) -> Group:
-    names = [option.name for option in fields(kind)]
-    if unknown := options.keys() - set(names):
-        raise InputError(f"there is no option {min(unknown)!r}. The options are {', '.join(sorted(names))}.")
-    return kind(**options)
-
-
-def recorded(options: Options, **more: Any) -> dict[str, Any]:
+def recorded(options: Any, **more: Any) -> dict[str, Any]:
     """The options as a result records them."""
-    values = options.of(type(options)) | more
+    values = flattened(options) | more
     return {
         name: "a table" if hasattr(value, "columns") else value
         for name, value in values.items()
@@ -75,9 +65,9 @@ def bulk() -> Iterator[None]:
             gc.enable()
 
 
-def model_options(decoding: Mapping[str, Any], runtime: Options, **changes: Any) -> ModelOptions:
+def model_spec(model: Model, decoding: Mapping[str, Any], runtime: Runtime) -> ModelSpec:
     """How to open again a model that a run or a guard names."""
-    return ModelOptions(**{**decoding, **runtime.of(Runtime), "preflight": False, **changes})
+    return ModelSpec(model, Decoding(**decoding), runtime)
 
 
 def reopens(settings: Mapping[str, Any]) -> bool:
@@ -85,14 +75,16 @@ def reopens(settings: Mapping[str, Any]) -> bool:
     return bool(settings.get("decoding")) and (settings.get("used") or {}).get("sampler") not in ("function", "batch")
 
 
-def verifier_for(model: Model, decoding: Mapping[str, Any], options: Any, memory: Path | None) -> Consultant:
-    """`options` has the groups `Runtime` and `Verifying`."""
-    url = options.verifier_url or decoding.get("base_url")
-    own = model_options(decoding, options, base_url=url, api_key_env=options.verifier_key_env, hidden=False)
-    return Consultant(model, own, memory, "Asking the verifier", aside=True)
+def verifier_for(
+    model: Model, decoding: Mapping[str, Any], options: Verifying, runtime: Runtime, memory: Path | None
+) -> CachedModel:
+    url = next(iter(options.verifier_url), decoding.get("base_url"))
+    runtime = replace(runtime, api_key_env=next(iter(options.verifier_key_env), None))
+    spec = model_spec(model, {**decoding, "base_url": url, "hidden": False}, runtime)
+    return CachedModel(replace(spec, role="verifier"), memory, "Asking the verifier")
 
 
-def asked_opinions(verifier: Consultant, k: int, rules: Rules) -> Callable[[Sequence[Prompt]], list[Attempt | None]]:
+def asked_opinions(verifier: CachedModel, k: int, rules: Rules) -> Callable[[Sequence[Prompt]], list[Attempt | None]]:
     return lambda prompts: [
         attempt(prompt, own, rules) for prompt, own in zip(prompts, verifier.ask(prompts, k), strict=True)
     ]
@@ -104,21 +96,22 @@ class Workbench:
 
     options: CheckOptions
     grader: GradeFunction | None = None
-    verifier: Source = None
 
     def __post_init__(self) -> None:
-        self.embedder = Embedder(self.options.embedder, self.options, cache_folder(), progress)
-        self.entailment = Entailment(self.options.nli, self.options, cache_folder(), progress)
-        if self.verifier is not None and self.options.verifier_model:
-            raise InputError("give --verifier or --verifier-model, not both")
+        grade = self.options.grade
+        self.runtime = grade.runtime
+        self.verifier = next(iter(self.options.verifying.verifier), None)
+        self.interpreter = Interpreter(
+            grade.rules, EncoderSuite(grade.encoders, grade.runtime, cache_folder(), progress)
+        )
 
     def read(
         self, source: Source, *, graded: bool = True, gather: bool = True, beside: Sequence[Source] = ()
     ) -> Corpus:
-        options = self.options
+        options, labels = self.options.grade.source, self.options.grade.grading.labels
         corpus = read_generations(source, options.columns, options.questions, gather=gather)
-        if options.labels is not None:
-            corpus = with_labels(corpus, options.labels, set(map(table_name, beside)) - {corpus.name})
+        if labels is not None:
+            corpus = with_labels(corpus, labels, set(map(table_name, beside)) - {corpus.name})
         if options.served:
             corpus = with_column(corpus, options.served, "--served")
         if graded and not self.grader and not any(record.answers or record.labels for record in corpus.records):
@@ -129,28 +122,30 @@ class Workbench:
         return corpus
 
     def study(self, corpus: Corpus, records: Sequence[Record], k: int) -> Study:
-        return study(records, k, self.options, self.entailment.mutual, self.options.served, self._grader(corpus))
+        return study(records, k, self.interpreter, self.options.grade.source.served, self._grader(corpus))
 
-    def aids(self, corpus: Corpus, k: int) -> Aids:
-        options, aids = self.options, Aids(self.embedder, self.entailment)
+    def models(self, corpus: Corpus, k: int) -> SignalModels:
+        options, models = self.options.verifying, SignalModels(self.interpreter)
         if reopens(corpus.settings):
-            own = model_options(corpus.settings["decoding"], options, hidden=False)
-            aids = replace(aids, author=Consultant(corpus.settings["model"], own, memory_of(corpus), "Asking again"))
+            own = model_spec(corpus.settings["model"], {**corpus.settings["decoding"], "hidden": False}, self.runtime)
+            models = replace(models, author=CachedModel(own, memory_of(corpus), "Asking again"))
         if self.verifier_corpus:
-            return replace(aids, second_opinions=self._recorded_opinions(self.verifier_corpus, self.verifier_k(k)))
+            return replace(models, second_opinions=self._recorded_opinions(self.verifier_corpus, self.verifier_k(k)))
         if options.verifier_model:
-            verifier = verifier_for(options.verifier_model, {}, options, memory_of(corpus))
+            verifier = verifier_for(options.verifier_model[0], {}, options, self.runtime, memory_of(corpus))
             return replace(
-                aids, verifier=verifier, second_opinions=asked_opinions(verifier, self.verifier_k(k), options)
+                models,
+                verifier=verifier,
+                second_opinions=asked_opinions(verifier, self.verifier_k(k), self.interpreter.rules),
             )
-        return aids
+        return models
 
     @cached_property
     def verifier_corpus(self) -> Corpus | None:
         return None if self.verifier is None else one_model(read_generations(self.verifier, {}), "a verifier")
 
     def verifier_k(self, k: int) -> int:
-        corpus, wanted = self.verifier_corpus, self.options.verifier_k
+        corpus, wanted = self.verifier_corpus, self.options.verifying.verifier_k
         return (
             common_k(corpus.records, wanted, corpus.name)
             if corpus and wanted
@@ -158,31 +153,28 @@ class Workbench:
         )
 
     def notes(self, corpora: Sequence[Corpus]) -> list[str]:
-        cut = [
-            f"{len(own.truncated):,} inputs were too long for {own.name} and were cut."
-            for own in (self.embedder, self.entailment)
-            if own.truncated
-        ]
-        return [*(note for corpus in corpora for note in corpus.notes), *cut]
+        return [*(note for corpus in corpora for note in corpus.notes), *self.interpreter.encoders.notes()]
 
     def _recorded_opinions(self, corpus: Corpus, k: int) -> Callable[[Sequence[Prompt]], list[Attempt | None]]:
         def opinions(prompts: Sequence[Prompt]) -> list[Attempt | None]:
             partners = pair(prompts, [record.prompt for record in corpus.records])
             found = [corpus.records[i] for i in partners if i is not None]
-            attempts = iter(attempts_of(found, k, replace(self.options, agree="span"), self.entailment.mutual))
+            attempts = iter(
+                replace(self.interpreter, rules=replace(self.interpreter.rules, agree="span")).attempts(found, k)
+            )
             return [None if i is None else next(attempts) for i in partners]
 
         return opinions
 
     def _grader(self, corpus: Corpus) -> Grader | None:
-        function, options = self.grader, self.options
+        function, options = self.grader, self.options.grade.grading
         if function:
             return lambda cases: [_as_grade(function(*case)) for case in cases]
         if not options.judge:
             return None
         asking = {"base_url": options.judge_url, "system": INSTRUCTIONS, "temperature": 0}
-        own = model_options(asking, options, api_key_env=options.judge_key_env)
-        model = Consultant(options.judge, own, memory_of(corpus), "Judging", aside=True)
+        spec = model_spec(options.judge, asking, replace(self.runtime, api_key_env=options.judge_key_env))
+        model = CachedModel(replace(spec, role="judge"), memory_of(corpus), "Judging")
 
         def judged(cases: Sequence[Case]) -> list[Grade]:
             verdicts = iter(judge(model, [case for case in cases if case[1]]))

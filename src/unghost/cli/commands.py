@@ -15,9 +15,9 @@ from unghost.options import (
     FitOptions,
     GradeOptions,
     LiveOptions,
-    Options,
     RunOptions,
     SampleOptions,
+    flattened,
 )
 
 log = logging.getLogger("unghost")
@@ -30,7 +30,7 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 
-Spread = Parameter(name="*", group="Options")
+Spread = Parameter(name="*")
 Written = Parameter(name="*", group="Outputs")
 Out = Parameter(name=("--out", "-o"))
 Signals = Annotated[
@@ -38,17 +38,21 @@ Signals = Annotated[
 ]
 Controls = Annotated[str, Parameter(help="The paper's controls, with commas between them, or all.")]
 Score = Annotated[tuple[str, ...], Parameter(help="A column that holds your own detector; higher means more suspect.")]
-Verifier = Annotated[Path | None, Parameter(help="A second model's run or generations, on the same questions.")]
 MaxShare = Annotated[float | None, Parameter(help="Exit 1 if a Ghost share is above this.")]
 Source = Annotated[str, Parameter(help="A run folder, a file of generations, or example.")]
 GuardPath = Annotated[Path, Parameter(help="A folder written by unghost fit.")]
 LiveModel = Annotated[str | None, Parameter(help="The model, for a guard that was fitted on a file.")]
 
 
-def given(options: Options) -> dict[str, Any]:
+def given(options: Any) -> dict[str, Any]:
     """The options that differ from their defaults, as keywords."""
-    default = type(options)()
-    return {name: value for name, value in options.of(type(options)).items() if value != getattr(default, name)}
+    default = flattened(type(options)())
+    return {name: value for name, value in flattened(options).items() if value != default[name]}
+
+
+def inputs(options: Any) -> list[Any]:
+    values = flattened(options)
+    return [values["labels"], values["questions"], *values.get("verifier", ())]
 
 
 @app.command(sort_key=0)
@@ -61,7 +65,6 @@ def run(
     signals: Signals = "default",
     score: Score = (),
     controls: Controls = "",
-    verifier: Verifier = None,
     max_ghost_share: MaxShare = None,
     outputs: Annotated[Tables, Written] = Tables(),
     options: Annotated[RunOptions, Spread] = RunOptions(),
@@ -74,10 +77,8 @@ def run(
         out: The run folder. By default, a new one under runs/.
     """
     check_share("max_ghost_share", max_ghost_share)
-    outputs.check(questions, out, verifier, options.labels)
-    result = unghost.run(
-        questions, model, out, signals=signals, score=score, controls=controls, verifier=verifier, **given(options)
-    )
+    outputs.check(questions, out, *inputs(options))
+    result = unghost.run(questions, model, out, signals=signals, score=score, controls=controls, **given(options))
     outputs.deliver(result)
     return _ghost_share_gate(result, max_ghost_share)
 
@@ -112,17 +113,14 @@ def audit(
     signals: Signals = "default",
     score: Score = (),
     controls: Controls = "",
-    verifier: Verifier = None,
     max_ghost_share: MaxShare = None,
     outputs: Annotated[Tables, Written] = Tables(),
     options: Annotated[AuditOptions, Spread] = AuditOptions(),
 ) -> int:
     """How many errors are Ghosts, and which signals see them."""
     check_share("max_ghost_share", max_ghost_share)
-    outputs.check(*sources, verifier, options.labels, options.questions)
-    result = unghost.audit(
-        *sources, signals=signals, score=score, controls=controls, verifier=verifier, **given(options)
-    )
+    outputs.check(*sources, *inputs(options))
+    result = unghost.audit(*sources, signals=signals, score=score, controls=controls, **given(options))
     outputs.deliver(result)
     return _ghost_share_gate(result, max_ghost_share)
 
@@ -149,7 +147,7 @@ def compare(
         max_ghost_rise: Exit 1 if the second's Ghost share is above the first's by more than this.
     """
     check_share("max_ghost_rise", max_ghost_rise)
-    outputs.check(first, second, options.questions)
+    outputs.check(first, second, *inputs(options))
     result = unghost.compare(first, second, **given(options))
     outputs.deliver(result)
     return exit_code("rise in Ghost share", {second: result.ghost_share_change}, most=max_ghost_rise)
@@ -161,7 +159,6 @@ def fit(
     /,
     *,
     out: Annotated[Path, Out],
-    verifier: Verifier = None,
     signals: Signals = "default",
     min_ghost_recall: float | None = None,
     outputs: Annotated[Tables, Written] = Tables(),
@@ -174,8 +171,8 @@ def fit(
         min_ghost_recall: Exit 1 if the guard catches less than this share of Ghosts, out of fold, in any data set.
     """
     check_share("min_ghost_recall", min_ghost_recall)
-    outputs.check(source, verifier, out, options.labels, options.questions)
-    result = unghost.fit(source, out, verifier=verifier, signals=signals, **given(options))
+    outputs.check(source, out, *inputs(options))
+    result = unghost.fit(source, out, signals=signals, **given(options))
     outputs.deliver(result)
     return exit_code("Ghost recall", result.ghost_recall(), least=min_ghost_recall)
 
@@ -186,11 +183,10 @@ def check(
     source: Source,
     /,
     *,
-    verifier: Verifier = None,
     options: Annotated[CheckOptions, Spread] = CheckOptions(),
 ) -> None:
     """Print each served answer's risk and flag, as JSON Lines. No gold is needed."""
-    print_lines(unghost.check(guard, source, verifier=verifier, **given(options)).json_lines())
+    print_lines(unghost.check(guard, source, **given(options)).json_lines())
 
 
 @app.command(sort_key=7)
@@ -218,7 +214,11 @@ def ask(
         return stop
 
     print_lines(
-        [to_json(unghost.ask(guard, question, context=context, model=model, on_warning=warn, **given(options)))]
+        [
+            to_json(
+                unghost.ask(guard, question, context=context, model=model, on_warning=warn, **given(options)).to_dict()
+            )
+        ]
     )
 
 

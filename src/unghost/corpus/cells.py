@@ -77,6 +77,11 @@ def aliases(cell: Any) -> list[str]:
     return [alias for item in items for alias in ([item.strip()] if type(item) is str else aliases(item)) if alias]
 
 
+def passages(cell: Any) -> tuple[str, ...]:
+    """A row's passages, from one text or a list of them."""
+    return tuple(filter(None, map(name, cell if isinstance(cell, list) else [cell])))
+
+
 def truth(cell: Any) -> bool | None:
     """Whether a label says that a sample is right. An empty cell says nothing."""
     label = name(cell)

@@ -15,8 +15,18 @@ class Prompt(NamedTuple):
 
     id: str
     question: str
-    context: str | None = None
-    messages: tuple[Message, ...] | None = None
+    passages: tuple[str, ...] = ()
+    turns: tuple[Message, ...] = ()
+    """The whole conversation, where the question was not asked alone."""
+
+    @property
+    def context(self) -> str | None:
+        """The passages as one text, as they are put before the question."""
+        return "\n\n".join(self.passages) or None
+
+    def as_stored(self) -> dict[str, Any]:
+        """The fields that run folders, seeds and batch ids are made from."""
+        return {"id": self.id, "question": self.question, "context": self.context, "messages": self.turns or None}
 
     @property
     def text(self) -> str:
@@ -25,8 +35,8 @@ class Prompt(NamedTuple):
 
     def chat(self, system: str) -> list[Message]:
         """The conversation to send. Its own system message, if it has one, replaces `system`."""
-        turns = list(self.messages or [{"role": "user", "content": self.text}])
-        if self.messages and self.context:
+        turns = list(self.turns or [{"role": "user", "content": self.text}])
+        if self.turns and self.context:
             turns[-1] = turns[-1] | {"content": f"{self.context}\n\n{turns[-1]['content']}"}
         if system and turns[0]["role"] not in ("system", "developer"):
             turns.insert(0, {"role": "system", "content": system})

@@ -98,11 +98,7 @@ def _prompt(cell: Row, row: Row) -> Prompt:
     if question is None:
         found = "is empty" if "question" in cell else f"is missing. The columns are {', '.join(map(str, row))}"
         raise ValueError(f"the question {found}. Fill it in, or name its column with --columns.question.")
-    if context is not None:
-        context = (
-            "\n\n".join(filter(None, map(cells.name, context if isinstance(context, list) else [context]))) or None
-        )
-    return Prompt(cells.name(cell.get("id")) or "", question, context, messages)
+    return Prompt(cells.name(cell.get("id")) or "", question, cells.passages(context), messages or ())
 
 
 def _samples(cell: Row, numbered: list[Any]) -> tuple[tuple[Sample, ...], bool]:
@@ -159,7 +155,7 @@ def _gather(name: str, parsed: list[_Parsed], across_ids: bool) -> list[_Parsed]
     groups: dict[Any, list[_Parsed]] = {}
     for one in parsed:
         prompt = one.record.prompt
-        key = (prompt.text, str(prompt.messages), one.record.answers) if by_text else prompt.id
+        key = (prompt.text, str(prompt.turns), one.record.answers) if by_text else prompt.id
         groups.setdefault((one.record.model, one.record.dataset, key), []).append(one)
     return [_merge(name, group) for group in groups.values()]
 

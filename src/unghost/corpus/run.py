@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
+from unghost.corpus import cells
 from unghost.corpus.files import append_log, read_log, read_versioned, to_json, write_whole
 from unghost.corpus.records import MISSING, Corpus, Prompt, Record, Sample, Usage
 from unghost.errors import InputError
@@ -47,7 +48,9 @@ class RunFolder:
     def questions(self) -> list[Record]:
         return [
             Record(
-                Prompt(row["id"], row["question"], row.get("context"), tuple(row.get("messages") or ()) or None),
+                Prompt(
+                    row["id"], row["question"], cells.passages(row.get("context")), tuple(row.get("messages") or ())
+                ),
                 tuple(row.get("answers", ())),
                 dataset=row.get("dataset"),
                 columns=row.get("columns", {}),
@@ -106,7 +109,7 @@ class RunFolder:
     def save(self, manifest: Mapping[str, Any], questions: Sequence[Record]) -> None:
         write_whole(self.path / "manifest.json", to_json({"format": FORMAT, **manifest}, indent=True))
         rows = (
-            record.prompt._asdict()
+            record.prompt.as_stored()
             | {"answers": record.answers, "dataset": record.dataset, "columns": dict(record.columns)}
             for record in questions
         )

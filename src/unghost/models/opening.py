@@ -2,39 +2,38 @@
 
 from unghost.errors import InputError, require
 from unghost.models.checkpoint import find
-from unghost.models.function import FunctionSampler, ModelFunction, function_name
+from unghost.models.function import FunctionSampler, function_name
 from unghost.models.sampler import Sampler
-from unghost.options import ModelOptions
-
-Model = str | ModelFunction
+from unghost.options import Model, ModelSpec
 
 
 def model_name(model: Model) -> str:
     return model if isinstance(model, str) else function_name(model)
 
 
-def open_sampler(model: Model, options: ModelOptions, k: int = 1, aside: bool = False) -> Sampler:
+def open_sampler(spec: ModelSpec, k: int = 1) -> Sampler:
     """A function, a server's model if there is a base URL, or the local sampler that the config calls for."""
+    model = spec.model
     if not isinstance(model, str):
-        return FunctionSampler(model, options)
-    if options.base_url:
+        return FunctionSampler(model, spec.decoding)
+    if spec.decoding.base_url:
         from unghost.models.server.sampler import ServerSampler
 
-        _need_randomness(options.temperature > 0, k)
-        return ServerSampler(model, options.base_url, options, aside)
+        _need_randomness(spec.decoding.temperature > 0, k)
+        return ServerSampler(model, spec.decoding.base_url, spec)
     require("local", "A local model")
-    checkpoint = find(model, options.revision)
+    checkpoint = find(model, spec.decoding.revision)
     from unghost.models.diffusion.families import family_of
 
     if family := family_of(checkpoint):
         from unghost.models.diffusion.sampler import DiffusionSampler
 
-        _need_randomness(family.recipe(options).is_random, k)
-        return DiffusionSampler.load(checkpoint, family, options)
+        _need_randomness(family.recipe(spec.decoding).is_random, k)
+        return DiffusionSampler.load(checkpoint, family, spec)
     from unghost.models.causal.sampler import CausalSampler
 
-    _need_randomness(options.temperature > 0, k)
-    return CausalSampler.load(checkpoint, options)
+    _need_randomness(spec.decoding.temperature > 0, k)
+    return CausalSampler.load(checkpoint, spec)
 
 
 def _need_randomness(is_random: bool, k: int) -> None:

@@ -77,6 +77,6 @@ def _custom_ids(todo: Plan) -> dict[tuple[str, int], str]:
     return {
         (record.prompt.id, index): f"{record.prompt.id}#{index}#{mark}"
         for record in todo.questions
-        for mark in [blake2b(settings + to_json(list(record.prompt)), digest_size=4).hexdigest()]
+        for mark in [blake2b(settings + to_json(list(record.prompt.as_stored().values())), digest_size=4).hexdigest()]
         for index in range(todo.manifest["k"])
     }

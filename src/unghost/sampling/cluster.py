@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 from unghost.errors import ModelError, UnghostError, require
-from unghost.models.opening import Model, open_sampler
+from unghost.models.opening import open_sampler
 from unghost.models.sampler import Draw, Request, Sampler
-from unghost.options import ModelOptions
+from unghost.options import ModelSpec
 
 _LARGEST_SHARE = 128  # questions sent to a worker at once; a killed worker loses no more
 _RESTARTS = 5
@@ -19,8 +19,8 @@ _RESTARTS = 5
 class _Worker:
     """Holds one copy of the model. Errors that the user can fix are returned, so that Ray does not wrap them."""
 
-    def __init__(self, model: Model, options: ModelOptions, k: int) -> None:
-        self._arguments = model, options, k
+    def __init__(self, spec: ModelSpec, k: int) -> None:
+        self._arguments = spec, k
         self._sampler: Sampler | None = None
 
     def sample(self, requests: Sequence[Request]) -> tuple[Mapping[str, Any], list[Draw], UnghostError | None]:
@@ -36,19 +36,21 @@ class _Worker:
 class RaySampler:
     """One worker for each GPU, or else for each CPU. Ray restarts one that dies, and repeats its share."""
 
-    def __init__(self, model: Model, options: ModelOptions, k: int) -> None:
+    def __init__(self, spec: ModelSpec, k: int, address: str) -> None:
         require("ray", "--ray")
-        self._ray, self._started = _connect(options.ray)
+        self._ray, self._started = _connect(address)
         resources = self._ray.cluster_resources()
-        gpus = 0 if options.base_url or options.device == "cpu" else int(resources.get("GPU", 0))
+        gpus = 0 if spec.decoding.base_url or spec.runtime.device == "cpu" else int(resources.get("GPU", 0))
         slots = gpus or max(1, int(resources.get("CPU", 1)))
-        own = replace(
-            options, concurrency=max(1, options.concurrency // slots), rate=options.rate and options.rate / slots
+        runtime = replace(
+            spec.runtime,
+            concurrency=max(1, spec.runtime.concurrency // slots),
+            rate=spec.runtime.rate and spec.runtime.rate / slots,
         )
         actor = self._ray.remote(
             num_cpus=int(not gpus), num_gpus=int(bool(gpus)), max_restarts=_RESTARTS, max_task_retries=_RESTARTS
         )
-        self._workers = [actor(_Worker).remote(model, own, k) for _ in range(slots)]
+        self._workers = [actor(_Worker).remote(replace(spec, runtime=runtime), k) for _ in range(slots)]
         self.settings, _, error = self._get(self._workers[0].sample.remote([]))
         if error:
             self._close()

@@ -6,7 +6,7 @@ from typing import Literal
 
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Prompt, Sample
-from unghost.sampling.consultant import Consultant
+from unghost.sampling.cached import CachedModel
 
 Verdict = Literal["right", "wrong", "declined", "failed"]
 
@@ -28,7 +28,7 @@ _VERDICT = re.compile(
 )
 
 
-def judge(model: Consultant, cases: Sequence[tuple[str, Sequence[str], str]]) -> list[Verdict | None]:
+def judge(model: CachedModel, cases: Sequence[tuple[str, Sequence[str], str]]) -> list[Verdict | None]:
     """A verdict for each (question, gold answers, response), or None where the judge's reply cannot be read."""
     prompts = [
         Prompt(

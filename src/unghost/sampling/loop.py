@@ -11,9 +11,9 @@ from unghost.answers.status import Status, status
 from unghost.corpus.records import Corpus, Sample, Usage
 from unghost.corpus.run import RunFolder
 from unghost.errors import ModelError
-from unghost.models.opening import Model, model_name, open_sampler
+from unghost.models.opening import model_name, open_sampler
 from unghost.models.sampler import Draw, Sampler
-from unghost.options import ModelOptions
+from unghost.options import ModelSpec
 from unghost.sampling.plan import plan
 from unghost.sampling.progress import progress
 
@@ -60,16 +60,16 @@ class Tally:
         return "; ".join([spent, *(f"{count:,} {what}" for count, what in losses if count)]) + "."
 
 
-def fill(folder: RunFolder, questions: Corpus, model: Model, options: ModelOptions, k: int) -> Tally:
+def fill(folder: RunFolder, questions: Corpus, spec: ModelSpec, k: int, ray: str | None = None) -> Tally:
     """Draw the samples that the folder lacks. A finished run opens no model."""
     with folder.lock():
-        todo = plan(folder, questions, model_name(model), options, k)
+        todo = plan(folder, questions, model_name(spec.model), spec.decoding, k)
         if not todo.requests:
             todo.save()
             log.info("%s is complete: nothing to draw.", folder.path)
             return Tally()
-        revision = options.revision or todo.manifest["used"].get("revision")
-        sampler = _open(model, replace(options, revision=revision), k)
+        revision = spec.decoding.revision or todo.manifest["used"].get("revision")
+        sampler = _open(replace(spec, decoding=replace(spec.decoding, revision=revision)), k, ray)
         todo.save(sampler.settings)
         tally = store(folder, timed(_watched(sampler.sample(todo.requests), todo.retries)), todo.wanted)
     if tally.failed == k * len(questions.records):
@@ -128,11 +128,11 @@ def _watched(draws: Generator[Draw], retries: Collection[tuple[str, int]]) -> Ge
             yield from draws
 
 
-def _open(model: Model, options: ModelOptions, k: int) -> Sampler:
-    if options.ray:
+def _open(spec: ModelSpec, k: int, ray: str | None) -> Sampler:
+    if ray:
         from unghost.sampling.cluster import RaySampler
 
-        return RaySampler(model, options, k)
-    if isinstance(model, str) and not options.base_url:
-        log.info("Loading %s", model)
-    return open_sampler(model, options, k)
+        return RaySampler(spec, k, ray)
+    if isinstance(spec.model, str) and not spec.decoding.base_url:
+        log.info("Loading %s", spec.model)
+    return open_sampler(spec, k)

@@ -1,7 +1,7 @@
 """What a run folder already holds, what it lacks, and whether a command may add to it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 from urllib.parse import urlsplit
@@ -41,7 +41,7 @@ def plan(folder: RunFolder, questions: Corpus, model: str, decoding: Decoding, k
 
     Other settings or a reworded question are refused.
     """
-    manifest: dict[str, Any] = {"model": model, "k": k, "decoding": decoding.of(Decoding), "used": {}}
+    manifest: dict[str, Any] = {"model": model, "k": k, "decoding": asdict(decoding), "used": {}}
     merged: dict[str, Record] = {}
     if folder.started:
         old = folder.manifest()
@@ -50,7 +50,7 @@ def plan(folder: RunFolder, questions: Corpus, model: str, decoding: Decoding, k
         merged = {record.prompt.id: record for record in folder.questions()}
     for record in questions.records:
         before = merged.get(record.prompt.id, record).prompt
-        if before != record.prompt:
+        if before.as_stored() != record.prompt.as_stored():
             change = f"was {before.question!r} and is now {record.prompt.question!r}"
             change = (
                 change if before.question != record.prompt.question else "has another context or other messages now"

@@ -9,10 +9,10 @@ import numpy as np
 from unghost.answers.consensus import Attempt
 from unghost.errors import InputError
 from unghost.signals import crosscheck, hidden, introspection, likelihood, meaning, online, priors, text, trajectory
-from unghost.signals.evidence import Evidence
+from unghost.signals.context import SignalContext
 from unghost.stats.estimate import Floats
 
-Compute = Callable[[Evidence], Floats]
+Compute = Callable[[SignalContext], Floats]
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class Signal:
     score: Compute | None
     features: Compute | None = None
 
-    def vectors(self, evidence: Evidence) -> Floats:
+    def vectors(self, context: SignalContext) -> Floats:
         """What a guard learns from: `[questions, ...]`."""
         compute = self.features or self.score
         assert compute is not None
-        values = compute(evidence)
+        values = compute(context)
         return values[:, None] if values.ndim == 1 else values
 
 
@@ -112,7 +112,7 @@ def select(wanted: Iterable[str | Callable[[Attempt], Any]]) -> list[Signal]:
 
 def custom(function: Callable[[Attempt], Any]) -> Signal:
     name = getattr(function, "__name__", type(function).__name__).strip("<>")
-    return Signal(name, "your own function", lambda evidence: evidence.each(function))
+    return Signal(name, "your own function", lambda context: context.each(function))
 
 
 def complete(values: Floats) -> Any:

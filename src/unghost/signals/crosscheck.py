@@ -6,28 +6,12 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from unghost.answers.consensus import Attempt
-from unghost.answers.grade import grade
-from unghost.answers.questions import read_question
-from unghost.answers.span import span
+from unghost.answers.interpreter import support
 from unghost.answers.status import Status
-from unghost.answers.words import jaccard
 from unghost.errors import Unavailable
-from unghost.options import Rules
-from unghost.signals.evidence import Evidence
+from unghost.signals.context import SignalContext
 from unghost.signals.text import disagreement, lexical, served_text
 from unghost.stats.estimate import Floats
-
-_LENIENT = Rules()
-
-
-def support(question: str, answer: str, other: str) -> float:
-    """How far another response backs an answer: 1 if either would pass for the other, else their spans' overlap."""
-    if answer == other or any(
-        grade(question, [a[:200]], b, _LENIENT).correct for a, b in ((answer, other), (other, answer))
-    ):
-        return 1.0
-    asked = read_question(question)
-    return jaccard(span(answer, asked).words, span(other, asked).words)
 
 
 def backing(answer: str, witness: Attempt) -> list[float]:
@@ -39,14 +23,14 @@ def backing(answer: str, witness: Attempt) -> list[float]:
     return [scores.get(text, 0.0) for text, _ in pairs]
 
 
-def verifier(evidence: Evidence) -> Floats:
-    return verifier_features(evidence)[:, 0]
+def verifier(context: SignalContext) -> Floats:
+    return verifier_features(context)[:, 0]
 
 
-def verifier_features(evidence: Evidence) -> Floats:
+def verifier_features(context: SignalContext) -> Floats:
     """`[questions, 7]`. The first is one minus the verifier's mean support for the served answer."""
-    features = np.full((len(evidence.attempts), 7), np.nan)
-    for row, one, witness in zip(features, evidence.attempts, evidence.second_opinions, strict=True):
+    features = np.full((len(context.attempts), 7), np.nan)
+    for row, one, witness in zip(features, context.attempts, context.second_opinions, strict=True):
         answer = served_text(one)
         if witness is None or Status.LOST in witness.statuses:  # fewer opinions would skew every feature
             continue
@@ -66,25 +50,25 @@ def verifier_features(evidence: Evidence) -> Floats:
     return features
 
 
-def verifier_likelihood(evidence: Evidence) -> Floats:
-    return verifier_likelihood_features(evidence)[:, 0]
+def verifier_likelihood(context: SignalContext) -> Floats:
+    return verifier_likelihood_features(context)[:, 0]
 
 
-def verifier_likelihood_features(evidence: Evidence) -> Floats:
+def verifier_likelihood_features(context: SignalContext) -> Floats:
     """`[questions, 3]`: the verifier's surprise at the served answer, per token, in all, and at its worst token."""
-    if evidence.aids.verifier is None:
+    if context.models.verifier is None:
         raise Unavailable("needs a local --verifier-model")
-    attempts = evidence.attempts
-    scored = evidence.aids.verifier.likelihoods(
+    attempts = context.attempts
+    scored = context.models.verifier.likelihoods(
         [one.prompt for one in attempts], [[served_text(one)] for one in attempts]
     )
     return -np.array([[fmean(values), sum(values), min(values)] for (values,) in scored])
 
 
-def agreement_features(evidence: Evidence) -> Floats:
+def agreement_features(context: SignalContext) -> Floats:
     """`[questions, 4]`: how far the model's own samples back the served answer and each other."""
-    evidence.need_pairs()
-    own = evidence.each(lambda one: fmean(backing(served_text(one), one) or [np.nan]))
+    context.need_pairs()
+    own = context.each(lambda one: fmean(backing(served_text(one), one) or [np.nan]))
     return np.column_stack(
-        [disagreement(evidence), evidence.each(lambda one: one.plurality <= 0.5), lexical(evidence), own]
+        [disagreement(context), context.each(lambda one: one.plurality <= 0.5), lexical(context), own]
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from unghost.corpus.records import Sample
 from unghost.errors import Unavailable
-from unghost.signals.evidence import Evidence
+from unghost.signals.context import SignalContext
 from unghost.stats.estimate import Floats
 
 
@@ -14,9 +14,9 @@ def states_of(sample: Sample) -> Floats | None:
     return None if stored is None else np.concatenate(stored, axis=-1)
 
 
-def hidden_states(evidence: Evidence) -> Floats:
+def hidden_states(context: SignalContext) -> Floats:
     """`[questions, layers, 3 * width]` of the served sample."""
-    rows = [states_of(one.samples[one.served or 0]) for one in evidence.attempts]
+    rows = [states_of(one.samples[one.served or 0]) for one in context.attempts]
     shape = next((row.shape for row in rows if row is not None), None)
     if shape is None:
         raise Unavailable("needs a run sampled with --hidden")

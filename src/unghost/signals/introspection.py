@@ -11,9 +11,9 @@ from unghost.answers.span import yes_or_no
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Prompt, Sample
 from unghost.errors import Unavailable
-from unghost.sampling.consultant import Consultant
+from unghost.sampling.cached import CachedModel
+from unghost.signals.context import SignalContext, floats
 from unghost.signals.crosscheck import backing
-from unghost.signals.evidence import Evidence, floats
 from unghost.signals.text import served_text
 from unghost.stats.estimate import Floats
 from unghost.stats.linear import sigmoid
@@ -27,12 +27,12 @@ _REWORD_EXAMPLE = (
 )
 
 
-def p_true(evidence: Evidence) -> Floats:
+def p_true(context: SignalContext) -> Floats:
     """One minus the probability that the model gives to Yes, against No, when shown its own answer."""
-    author = _author(evidence)
+    author = _author(context)
     prompts = [
         _chat(_JUDGE, f"Question: {one.prompt.text}\nProposed answer: {served_text(one)}\nIs it correct?")
-        for one in evidence.attempts
+        for one in context.attempts
     ]
     if author.is_local:
         scored = author.likelihoods(prompts, [("Yes", "No")] * len(prompts))
@@ -40,24 +40,24 @@ def p_true(evidence: Evidence) -> Floats:
     return floats(_doubt(reply) for (reply,) in author.ask(prompts))
 
 
-def p_true_features(evidence: Evidence) -> Floats:
+def p_true_features(context: SignalContext) -> Floats:
     """The same doubt as log-odds, which a linear guard can use."""
-    doubt = p_true(evidence).clip(1e-4, 1 - 1e-4)
+    doubt = p_true(context).clip(1e-4, 1 - 1e-4)
     return np.asarray(np.log(doubt / (1 - doubt)))
 
 
-def rewording(evidence: Evidence) -> Floats:
+def rewording(context: SignalContext) -> Floats:
     """One minus the support for the served answer among the model's answers to its own rewordings."""
-    author, attempts = _author(evidence), evidence.attempts
+    author, attempts = _author(context), context.attempts
     reworded = author.ask([_chat(_REWORD, one.question, _REWORD_EXAMPLE) for one in attempts], REWORDINGS)
     questions = [
-        Prompt("", final_answer(sample.text) or one.question, one.prompt.context)
+        Prompt("", final_answer(sample.text) or one.question, one.prompt.passages)
         for one, own in zip(attempts, reworded, strict=True)
         for sample in own
     ]
     replies = iter(author.ask(questions))
     witnesses = [
-        attempt(one.prompt, tuple(next(replies)[0] for _ in range(REWORDINGS)), evidence.rules) for one in attempts
+        attempt(one.prompt, tuple(next(replies)[0] for _ in range(REWORDINGS)), context.rules) for one in attempts
     ]
     return floats(
         1 - fmean(backing(served_text(one), witness) or [np.nan])
@@ -65,15 +65,15 @@ def rewording(evidence: Evidence) -> Floats:
     )
 
 
-def _author(evidence: Evidence) -> Consultant:
-    if evidence.aids.author is None:
+def _author(context: SignalContext) -> CachedModel:
+    if context.models.author is None:
         raise Unavailable("needs a run folder, so that the model that answered can be asked again")
-    return evidence.aids.author
+    return context.models.author
 
 
 def _chat(instruction: str, text: str, example: tuple[dict[str, str], ...] = ()) -> Prompt:
     return Prompt(
-        "", text, messages=({"role": "system", "content": instruction}, *example, {"role": "user", "content": text})
+        "", text, turns=({"role": "system", "content": instruction}, *example, {"role": "user", "content": text})
     )
 
 

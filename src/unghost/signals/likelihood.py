@@ -10,7 +10,7 @@ import numpy as np
 from unghost.answers.consensus import Attempt
 from unghost.corpus.reasoning import final_answer
 from unghost.errors import Unavailable
-from unghost.signals.evidence import Evidence
+from unghost.signals.context import SignalContext
 from unghost.stats.estimate import Floats
 
 Kind = Literal["logprobs", "entropies"]
@@ -25,21 +25,21 @@ def token_scores(one: Attempt, kind: Kind) -> list[Sequence[float] | None]:
     ]
 
 
-def need(evidence: Evidence, kind: Kind) -> None:
-    if not any(getattr(sample, kind) for one in evidence.attempts for sample in one.samples):
+def need(context: SignalContext, kind: Kind) -> None:
+    if not any(getattr(sample, kind) for one in context.attempts for sample in one.samples):
         raise Unavailable(f"the source has no token {'log-probabilities' if kind == 'logprobs' else kind}")
 
 
-def averaged(kind: Kind, summary: Callable[[Sequence[float]], float]) -> Callable[[Evidence], Floats]:
+def averaged(kind: Kind, summary: Callable[[Sequence[float]], float]) -> Callable[[SignalContext], Floats]:
     """The signal that summarises each sample's tokens, and takes the mean over the samples that have any."""
 
     def score(one: Attempt) -> float | None:
         summaries = [summary(values) for values in token_scores(one, kind) if values]
         return fmean(summaries) if summaries else None
 
-    def signal(evidence: Evidence) -> Floats:
-        need(evidence, kind)
-        return evidence.each(score)
+    def signal(context: SignalContext) -> Floats:
+        need(context, kind)
+        return context.each(score)
 
     return signal
 
@@ -50,16 +50,16 @@ min_logprob = averaged("logprobs", lambda values: -min(values))
 entropy = averaged("entropies", fmean)
 
 
-def logprob_features(evidence: Evidence) -> Floats:
+def logprob_features(context: SignalContext) -> Floats:
     """`[questions, 5]` of the served sample's tokens."""
-    return _features(evidence, "logprobs", lambda v: [log(1e-3 + abs(sum(v))), fmean(v), min(v), v[0], log(len(v))])
+    return _features(context, "logprobs", lambda v: [log(1e-3 + abs(sum(v))), fmean(v), min(v), v[0], log(len(v))])
 
 
-def entropy_features(evidence: Evidence) -> Floats:
+def entropy_features(context: SignalContext) -> Floats:
     """`[questions, 4]` of the served sample's tokens."""
-    return _features(evidence, "entropies", lambda v: [fmean(v), max(v), v[0], log(1e-3 + abs(v[0]))])
+    return _features(context, "entropies", lambda v: [fmean(v), max(v), v[0], log(1e-3 + abs(v[0]))])
 
 
-def _features(evidence: Evidence, kind: Kind, row: Callable[[Sequence[float]], list[float]]) -> Floats:
-    need(evidence, kind)
-    return np.array([row(token_scores(one, kind)[one.served or 0] or [np.nan]) for one in evidence.attempts])
+def _features(context: SignalContext, kind: Kind, row: Callable[[Sequence[float]], list[float]]) -> Floats:
+    need(context, kind)
+    return np.array([row(token_scores(one, kind)[one.served or 0] or [np.nan]) for one in context.attempts])

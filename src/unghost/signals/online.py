@@ -15,7 +15,7 @@ from unghost.answers.words import content_words, dispersion, jaccard
 from unghost.corpus.records import Prompt, Sample
 from unghost.corpus.trajectory import Trajectory
 from unghost.options import Rules
-from unghost.signals.evidence import Evidence
+from unghost.signals.context import SignalContext
 from unghost.signals.priors import question_priors
 from unghost.signals.trajectory import LOW_CONFIDENCE, need_trajectories, token_quantities, trajectory_of
 from unghost.stats.estimate import Floats
@@ -44,16 +44,16 @@ def checkpoints(steps: int) -> list[int]:
     return sorted({round(steps * i / 32) for i in range(1, 32)} - {0, steps}) or [steps]
 
 
-def online_features(evidence: Evidence) -> Floats:
+def online_features(context: SignalContext) -> Floats:
     """`[questions, checkpoints, 36]`, NaN for a question that lacks a trajectory."""
-    need_trajectories(evidence)
-    evidence.need_pairs()
+    need_trajectories(context)
+    context.need_pairs()
     rows: list[Floats | None] = []
-    for one in evidence.attempts:
+    for one in context.attempts:
         own = [trajectory for sample in one.samples if (trajectory := trajectory_of(sample))]
-        complete = len(own) == evidence.k
+        complete = len(own) == context.k
         rows.append(
-            np.array([features_at(one.prompt, own, done, evidence.rules) for done in checkpoints(own[0].steps)])
+            np.array([features_at(one.prompt, own, done, context.rules) for done in checkpoints(own[0].steps)])
             if complete
             else None
         )

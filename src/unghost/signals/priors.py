@@ -6,7 +6,7 @@ from math import log1p
 import numpy as np
 
 from unghost.answers.questions import read_question
-from unghost.signals.evidence import Evidence
+from unghost.signals.context import SignalContext
 from unghost.signals.text import size
 from unghost.stats.estimate import Floats
 
@@ -35,5 +35,5 @@ def question_priors(question: str) -> list[float]:
     ]
 
 
-def question_features(evidence: Evidence) -> Floats:
-    return np.array([question_priors(one.question) for one in evidence.attempts])
+def question_features(context: SignalContext) -> Floats:
+    return np.array([question_priors(one.question) for one in context.attempts])

@@ -7,30 +7,30 @@ import numpy as np
 from unghost.answers.consensus import Attempt
 from unghost.answers.questions import read_question
 from unghost.answers.words import content_words, stems, words
-from unghost.signals.evidence import Evidence
+from unghost.signals.context import SignalContext
 from unghost.stats.estimate import Floats
 
 
-def disagreement(evidence: Evidence) -> Floats:
-    evidence.need_pairs()
-    return evidence.each(lambda one: one.disagreement)
+def disagreement(context: SignalContext) -> Floats:
+    context.need_pairs()
+    return context.each(lambda one: one.disagreement)
 
 
-def first_sentence_disagreement(evidence: Evidence) -> Floats:
-    return evidence.dispersions[:, 1]
+def first_sentence_disagreement(context: SignalContext) -> Floats:
+    return context.dispersions[:, 1]
 
 
-def lexical(evidence: Evidence) -> Floats:
-    return evidence.dispersions[:, 0]
+def lexical(context: SignalContext) -> Floats:
+    return context.dispersions[:, 0]
 
 
-def length(evidence: Evidence) -> Floats:
-    return evidence.each(lambda one: sum(map(size, one.responses)) / len(one.responses))
+def length(context: SignalContext) -> Floats:
+    return context.each(lambda one: sum(map(size, one.responses)) / len(one.responses))
 
 
-def mismatch(evidence: Evidence) -> Floats:
-    evidence.need_pairs()
-    return evidence.each(lambda one: 1 - (one.responses.count(one.responses[0]) - 1) / (len(one.responses) - 1))
+def mismatch(context: SignalContext) -> Floats:
+    context.need_pairs()
+    return context.each(lambda one: 1 - (one.responses.count(one.responses[0]) - 1) / (len(one.responses) - 1))
 
 
 def size(text: str) -> int:
@@ -43,7 +43,7 @@ def served_text(one: Attempt) -> str:
     return one.responses[0] if one.answer is None else one.answer
 
 
-def form_features(evidence: Evidence) -> Floats:
+def form_features(context: SignalContext) -> Floats:
     """`[questions, 6]`: the served answer's size and shape, and how much of it merely repeats the question."""
 
     def row(one: Attempt) -> list[float]:
@@ -59,4 +59,4 @@ def form_features(evidence: Evidence) -> Floats:
             echo,
         ]
 
-    return np.array([row(one) for one in evidence.attempts], dtype=float)
+    return np.array([row(one) for one in context.attempts], dtype=float)

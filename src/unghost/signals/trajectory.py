@@ -5,7 +5,7 @@ import numpy as np
 from unghost.corpus.records import Sample
 from unghost.corpus.trajectory import Trajectory
 from unghost.errors import Unavailable
-from unghost.signals.evidence import Evidence
+from unghost.signals.context import SignalContext
 from unghost.stats.estimate import Floats
 
 LOW_CONFIDENCE = 0.5
@@ -17,8 +17,8 @@ def trajectory_of(sample: Sample) -> Trajectory | None:
     return Trajectory.from_arrays(arrays) if "commit_step" in arrays else None
 
 
-def need_trajectories(evidence: Evidence) -> None:
-    first = next((sample for one in evidence.attempts for sample in one.samples if sample.arrays), None)
+def need_trajectories(context: SignalContext) -> None:
+    first = next((sample for one in context.attempts for sample in one.samples if sample.arrays), None)
     if first is None or trajectory_of(first) is None:
         raise Unavailable("needs a run of a diffusion model")
 
@@ -32,11 +32,11 @@ def token_quantities(trajectory: Trajectory, position: int) -> list[float]:
     return [timing, (before < LOW_CONFIDENCE).mean(), before.max(), before.mean(), at, at - before[-1], ramp]
 
 
-def trajectory_features(evidence: Evidence) -> Floats:
+def trajectory_features(context: SignalContext) -> Floats:
     """`[questions, 21]`: the mean, minimum and maximum over the first sample's answer tokens. NaN if it has none."""
-    need_trajectories(evidence)
-    features = np.full((len(evidence.attempts), 21), np.nan)
-    for row, one in zip(features, evidence.attempts, strict=True):
+    need_trajectories(context)
+    features = np.full((len(context.attempts), 21), np.nan)
+    for row, one in zip(features, context.attempts, strict=True):
         own = trajectory_of(one.samples[0])
         if own and (answer := np.flatnonzero(own.commit_step[: own.draft_length[-1]] >= 0)).size:
             quantities = np.array([token_quantities(own, position) for position in answer.tolist()])

@@ -25,7 +25,7 @@ class Undefined:
     reason: str
 
 
-Figure = Estimate | Undefined
+Measured = Estimate | Undefined
 
 
 def percentile(value: float, replicates: Floats) -> Estimate:
@@ -34,7 +34,7 @@ def percentile(value: float, replicates: Floats) -> Estimate:
     return Estimate(float(value), float(low), float(high))
 
 
-def share(count: int, total: int, otherwise: str) -> Figure:
+def share(count: int, total: int, otherwise: str) -> Measured:
     """A proportion with its Wilson interval."""
     if not total:
         return Undefined(otherwise)

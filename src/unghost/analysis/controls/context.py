@@ -12,9 +12,9 @@ from unghost.analysis.study import Study
 from unghost.analysis.table import ratio
 from unghost.answers.state import State
 from unghost.models.encoders.readers import Embedder
-from unghost.options import AuditOptions
+from unghost.options import Statistics
 from unghost.signals.catalogue import SIGNALS
-from unghost.signals.evidence import Aids, Evidence
+from unghost.signals.context import SignalContext, SignalModels
 from unghost.stats.estimate import Floats
 
 
@@ -24,9 +24,10 @@ class Context:
 
     setting: Setting
     others: Sequence[Setting]
-    aids: Aids
+    models: SignalModels
     retriever: Embedder
-    options: AuditOptions
+    statistics: Statistics
+    online_fpr: float
 
     @cached_property
     def study(self) -> Study:
@@ -40,13 +41,13 @@ class Context:
     def dispersion_of(self, study: Study) -> dict[str, Floats]:
         """The paper's decoupled signals: lexical, and semantic if the audit has it."""
         names = ["lexical", *{"semantic"} & self.setting.scores.keys()]
-        return scores_of(study, [SIGNALS[name] for name in names], self.aids, self.options.seed)[0]
+        return scores_of(study, [SIGNALS[name] for name in names], self.models, self.statistics.seed)[0]
 
-    def evidence(self, study: Study) -> Evidence:
-        return Evidence(study.attempts, study.rules, self.aids)
+    def evidence(self, study: Study) -> SignalContext:
+        return SignalContext(study.attempts, study.rules, self.models)
 
     def resampled(self, positions: Sequence[int]) -> Study:
-        return self.study.resampled(positions, entails=self.aids.entailment.mutual)
+        return self.study.resampled(positions, entails=self.models.entailment.mutual)
 
 
 def graded(study: Study) -> Study:

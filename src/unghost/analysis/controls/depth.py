@@ -16,7 +16,7 @@ DEPTHS = (2, 3, 4, 6, 9, 12, 18)
 
 
 def disjoint(context: Context) -> list[Table]:
-    k, random = context.study.k, np.random.default_rng(context.options.seed)
+    k, random = context.study.k, np.random.default_rng(context.statistics.seed)
     if k < 6:
         raise Unavailable(f"needs at least 6 samples a question, to make two halves of 3, and there are {k}")
     gaps: dict[str, list[float]] = {}
@@ -42,7 +42,7 @@ def disjoint(context: Context) -> list[Table]:
 
 
 def seed_depth(context: Context) -> list[Table]:
-    full, random = context.study, np.random.default_rng(context.options.seed)
+    full, random = context.study, np.random.default_rng(context.statistics.seed)
     if full.k < 5:
         raise Unavailable(f"needs at least 5 samples a question, and there are {full.k}")
     estimates, regimes = [], []

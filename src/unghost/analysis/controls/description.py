@@ -35,7 +35,7 @@ def covariates(context: Context) -> list[Table]:
         with suppress(InputError):  # a column that is not numeric is no covariate
             values = study.column(name)
             if not np.isnan(values[study.ghost]).all() and not np.isnan(values[study.flickering]).all():
-                own = detectability(values, classes, context.options)
+                own = detectability(values, classes, context.statistics)
                 medians = {
                     f"{regime}_median": np.nanmedian(values[getattr(study, regime)])
                     for regime in ("ghost", "flickering")
@@ -54,7 +54,7 @@ def covariates(context: Context) -> list[Table]:
 
 
 def examples(context: Context) -> list[Table]:
-    study, random = context.study, np.random.default_rng(context.options.seed)
+    study, random = context.study, np.random.default_rng(context.statistics.seed)
     rows = [
         {
             "state": study.verdicts[i].state.value,

@@ -9,8 +9,8 @@ from unghost.analysis.detectability import Classes, detectability
 from unghost.analysis.scoring import labelled_features
 from unghost.analysis.study import Study
 from unghost.analysis.table import Table, ratio
-from unghost.detectors.learned import need_both_classes
-from unghost.detectors.online import fit_stages, margins, staged_logits
+from unghost.guard.learned import need_both_classes
+from unghost.guard.online import fit_stages, margins, staged_logits
 from unghost.signals.online import AGREEMENT, BLOCKS, OVERLAP, checkpoints, online_features
 from unghost.signals.trajectory import trajectory_of
 from unghost.stats.estimate import Floats, share
@@ -45,7 +45,7 @@ class Watched:
 
 
 def online(context: Context) -> list[Table]:
-    watched, options = Watched.of(context.study, context), context.options
+    watched, options = Watched.of(context.study, context), context.statistics
     study, features = watched.study, watched.features
     need_both_classes(study.wrong)
     peaks = {
@@ -57,7 +57,7 @@ def online(context: Context) -> list[Table]:
         for name, scores in {"final agreement": study.disagreement, **peaks}.items()
     }
     warned = np.maximum.accumulate(
-        margins(features, study.wrong, study.groups, options.online_fpr, options.seed) > 0, axis=1
+        margins(features, study.wrong, study.groups, context.online_fpr, options.seed) > 0, axis=1
     )
     steps, full = np.array(watched.steps), measured["full detector"]
     groups = {"all errors": study.wrong, "ghost": study.ghost, "flickering": study.flickering, "correct": study.correct}
@@ -80,7 +80,7 @@ def online(context: Context) -> list[Table]:
         for i, step in enumerate(steps)
     ]
     note = (
-        f"Warned correct questions are the cumulative false positives, held to {options.online_fpr:.0%} on other folds."
+        f"Warned correct questions are the cumulative false positives, held to {context.online_fpr:.0%} on other folds."
     )
     ablation = [{"features": name, "auc": own.auc, "ghost_auc": own.ghost_auc} for name, own in measured.items()]
     return [

@@ -19,8 +19,8 @@ from unghost.analysis.table import Table
 from unghost.answers.words import words
 from unghost.corpus.records import Record
 from unghost.corpus.trajectory import Trajectory
-from unghost.detectors.learned import learned_scores
 from unghost.errors import Unavailable
+from unghost.guard.learned import learned_scores
 from unghost.signals.catalogue import SIGNALS
 from unghost.signals.online import checkpoints, features_at
 from unghost.signals.trajectory import trajectory_of
@@ -98,14 +98,14 @@ def leakage(context: Context) -> list[Table]:
         return found
 
     def flat(records: Sequence[Record]) -> Floats:
-        regraded = study(records, own.k, own.rules, context.aids.entailment.mutual)
+        regraded = study(records, own.k, context.models.interpreter)
         return np.hstack([values.reshape(len(records), -1) for values in vectors(regraded).values()])
 
     name, values = next(iter(vectors(own).items()))  # the richest that the source has
     rows, features = labelled_features(own, values, np.arange(len(own.records)))
     checks = [corrupted_gold(own.records[:_QUESTIONS], flat), crossed_folds(own)]
     checks += [
-        audit(features, own.wrong[rows], own.groups[rows], partial(learned_scores, name, seed=context.options.seed))
+        audit(features, own.wrong[rows], own.groups[rows], partial(learned_scores, name, seed=context.statistics.seed))
         for audit in (permuted_labels, random_features)
     ]
     with suppress(Unavailable):

@@ -25,7 +25,7 @@ def entailment(context: Context) -> list[Table]:
         raise Unavailable("the regimes already come from entailment")
     attempts, errors = list(study.attempts), np.flatnonzero(study.wrong)
     for i, one in zip(
-        errors, by_entailment([attempts[i] for i in errors], study.rules, context.aids.entailment.mutual), strict=True
+        errors, by_entailment([attempts[i] for i in errors], study.rules, context.models.entailment.mutual), strict=True
     ):
         attempts[i] = one
     rows = [
@@ -35,7 +35,7 @@ def entailment(context: Context) -> list[Table]:
             "ghost_share": ghost_share(own),
         }
         | {
-            f"{signal}_gap": detectability(scores, Classes.by_state(own), context.options).gap
+            f"{signal}_gap": detectability(scores, Classes.by_state(own), context.statistics).gap
             for signal, scores in context.dispersions.items()
         }
         for name, own in (("spans", study), ("entailment", study.reclustered(attempts)))
@@ -73,7 +73,7 @@ def reassess(context: Context) -> list[Table]:
         raise Unavailable("needs Ghosts that have gold answers")
     answers, aliases = (context.retriever([str(claim[side]) for claim in claims]) for side in (1, 2))
     close = [claim for claim, cosine in zip(claims, (answers * aliases).sum(1), strict=True) if cosine >= SIMILAR]
-    entailed = context.aids.entailment.mutual([claim[1:] for claim in close], ENTAILED)
+    entailed = context.models.entailment.mutual([claim[1:] for claim in close], ENTAILED)
     cleared = {claim[0] for claim, holds in zip(close, entailed, strict=True) if holds}
     verdicts = [
         verdict._replace(state=State.CORRECT) if i in cleared else verdict for i, verdict in enumerate(study.verdicts)

@@ -18,7 +18,7 @@ from unghost.models.checkpoint import Checkpoint
 from unghost.models.prompting import Prompter
 from unghost.models.sampler import Draw, Request, stream_seed
 from unghost.models.weights import dtype_name, load_model, load_tokenizer
-from unghost.options import LONG_REPLY, SHORT_REPLY, ModelOptions
+from unghost.options import LONG_REPLY, SHORT_REPLY, ModelSpec
 
 _HIDDEN_DEPTHS = (1 / 2, 2 / 3, 5 / 6, 1)
 _REQUESTS_AT_ONCE = 8192
@@ -27,20 +27,20 @@ _REQUESTS_AT_ONCE = 8192
 class CausalSampler:
     """Draws from the tempered nucleus and nothing else: the checkpoint's own sampling settings are never read."""
 
-    def __init__(self, model: Any, tokenizer: Any, options: ModelOptions, revision: str | None = None) -> None:
-        if options.extra:
+    def __init__(self, model: Any, tokenizer: Any, spec: ModelSpec, revision: str | None = None) -> None:
+        if spec.decoding.extra:
             raise InputError("--extra is for servers and diffusion models, and this is a local causal model")
         config = model.config.get_text_config()
-        self._options, self._tokenizer = options, tokenizer
-        self._prompter = Prompter.of(tokenizer, options)
+        self._spec, self._tokenizer = spec, tokenizer
+        self._prompter = Prompter.of(tokenizer, spec.decoding)
         reasons = not self._prompter.template and "<think>" in str(tokenizer.chat_template)
-        self._limit = options.max_tokens or (LONG_REPLY if reasons else SHORT_REPLY)
+        self._limit = spec.decoding.max_tokens or (LONG_REPLY if reasons else SHORT_REPLY)
         self._positions: int | None = getattr(config, "max_position_embeddings", None)
         listed = model.generation_config.eos_token_id
         self._end_tokens = {tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])} - {None}
-        layers = [max(1, round(depth * config.num_hidden_layers)) for depth in _HIDDEN_DEPTHS if options.hidden]
-        budget = options.batch_tokens or (32768 if model.device.type == "cuda" else 8192)
-        self._engine = Engine(model, options.temperature, options.top_p, budget, self._ends, layers)
+        layers = [max(1, round(depth * config.num_hidden_layers)) for depth in _HIDDEN_DEPTHS if spec.decoding.hidden]
+        budget = spec.runtime.batch_tokens or (32768 if model.device.type == "cuda" else 8192)
+        self._engine = Engine(model, spec.decoding.temperature, spec.decoding.top_p, budget, self._ends, layers)
         self.settings = {
             "sampler": "causal",
             "revision": revision,
@@ -54,10 +54,12 @@ class CausalSampler:
         }
 
     @classmethod
-    def load(cls, checkpoint: Checkpoint, options: ModelOptions) -> "CausalSampler":
-        trust = options.trust_remote_code
-        model = load_model(AutoModelForCausalLM, checkpoint, options.device, options.dtype, trust_remote_code=trust)
-        return cls(model, load_tokenizer(checkpoint, trust_remote_code=trust), options, checkpoint.revision)
+    def load(cls, checkpoint: Checkpoint, spec: ModelSpec) -> "CausalSampler":
+        trust = spec.runtime.trust_remote_code
+        model = load_model(
+            AutoModelForCausalLM, checkpoint, spec.runtime.device, spec.decoding.dtype, trust_remote_code=trust
+        )
+        return cls(model, load_tokenizer(checkpoint, trust_remote_code=trust), spec, checkpoint.revision)
 
     def sample(self, requests: Sequence[Request]) -> Generator[Draw]:
         together = max(1, self._engine.budget // (2 * self._limit))  # streams of one prompt that fit the budget
@@ -68,7 +70,7 @@ class CausalSampler:
                 part, self._encode([r.prompt for r in part], self._limit), strict=True
             ):
                 streams = [
-                    Stream((prompt.id, i), self._limit, Random(stream_seed(self._options.seeds, prompt, i)))
+                    Stream((prompt.id, i), self._limit, Random(stream_seed(self._spec.decoding.seeds, prompt, i)))
                     for i in indices
                 ]
                 jobs += [Job(tokens, streams[i : i + together]) for i in range(0, len(streams), together)]

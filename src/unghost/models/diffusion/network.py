@@ -10,7 +10,7 @@ from unghost.errors import ModelError
 from unghost.models.checkpoint import Checkpoint, loading
 from unghost.models.diffusion.families import DREAM, LLADA, Family
 from unghost.models.weights import load_model
-from unghost.options import ModelOptions
+from unghost.options import ModelSpec
 
 _BLOCK = r"^model\.transformer\.blocks\.(\d+)\."
 _LLADA_WEIGHTS = {
@@ -48,15 +48,15 @@ _DREAM_KEYS = (
 )  # fmt: skip
 
 
-def load_network(checkpoint: Checkpoint, family: Family, options: ModelOptions) -> Any:
+def load_network(checkpoint: Checkpoint, family: Family, spec: ModelSpec) -> Any:
     kind: Any = AutoModelForMaskedLM
-    arguments: dict[str, Any] = {"trust_remote_code": options.trust_remote_code}
+    arguments: dict[str, Any] = {"trust_remote_code": spec.runtime.trust_remote_code}
     with loading(checkpoint.name):
         if family is LLADA:
             kind, arguments = LlamaForCausalLM, {"config": _llama(checkpoint), "key_mapping": _LLADA_WEIGHTS}
         elif family is DREAM:
             kind, arguments = Qwen2ForCausalLM, {"config": _qwen(checkpoint)}
-    model = load_model(kind, checkpoint, options.device, options.dtype, **arguments)
+    model = load_model(kind, checkpoint, spec.runtime.device, spec.decoding.dtype, **arguments)
     require_bidirectional(model)
     return model
 

@@ -21,7 +21,7 @@ from unghost.models.diffusion.orders import Specials
 from unghost.models.prompting import Prompter
 from unghost.models.sampler import Draw, Request, stream_seed
 from unghost.models.weights import dtype_name, load_tokenizer
-from unghost.options import ModelOptions
+from unghost.options import ModelSpec
 
 _TURN_ENDS = ("<|eot_id|>", "<|im_end|>", "[/Answer]")
 _SORT_WINDOW = 1024
@@ -30,13 +30,11 @@ _SORT_WINDOW = 1024
 class DiffusionSampler:
     """Each sample carries its trajectory, and the probability and entropy of each token when it was committed."""
 
-    def __init__(
-        self, model: Any, tokenizer: Any, checkpoint: Checkpoint, family: Family, options: ModelOptions
-    ) -> None:
-        self._options, self._tokenizer = options, tokenizer
-        self._prompter = Prompter.of(tokenizer, options)
+    def __init__(self, model: Any, tokenizer: Any, checkpoint: Checkpoint, family: Family, spec: ModelSpec) -> None:
+        self._spec, self._tokenizer = spec, tokenizer
+        self._prompter = Prompter.of(tokenizer, spec.decoding)
         specials = _specials(tokenizer, checkpoint, lines=bool(self._prompter.template))
-        self.denoiser = Denoiser(model, family.recipe(options), specials, family.shifted)
+        self.denoiser = Denoiser(model, family.recipe(spec.decoding), specials, family.shifted)
         self.settings = {
             "sampler": family.name,
             "revision": checkpoint.revision,
@@ -46,13 +44,13 @@ class DiffusionSampler:
         }
 
     @classmethod
-    def load(cls, checkpoint: Checkpoint, family: Family, options: ModelOptions) -> "DiffusionSampler":
+    def load(cls, checkpoint: Checkpoint, family: Family, spec: ModelSpec) -> "DiffusionSampler":
         kind = {LLADA: PreTrainedTokenizerFast, DREAM: Qwen2Tokenizer}.get(family, AutoTokenizer)
-        tokenizer = load_tokenizer(checkpoint, kind, options.trust_remote_code)
-        return cls(load_network(checkpoint, family, options), tokenizer, checkpoint, family, options)
+        tokenizer = load_tokenizer(checkpoint, kind, spec.runtime.trust_remote_code)
+        return cls(load_network(checkpoint, family, spec), tokenizer, checkpoint, family, spec)
 
     def sample(self, requests: Sequence[Request]) -> Generator[Draw]:
-        budget = self._options.batch_tokens or (1024 if self.denoiser.model.device.type == "cpu" else 4096)
+        budget = self._spec.runtime.batch_tokens or (1024 if self.denoiser.model.device.type == "cpu" else 4096)
         for start in range(0, len(requests), _SORT_WINDOW):
             ordered = sorted(
                 self._canvases(requests[start : start + _SORT_WINDOW]), key=lambda item: len(item[2].tokens)
@@ -82,7 +80,7 @@ class DiffusionSampler:
             closed = bool(self._prompter.template) and tokens[-1] in self._tokenizer.all_special_ids
             opening, closing = (tokens[:-1], tokens[-1:]) if closed else (tokens, [])
             for index in indices:
-                random = Random(stream_seed(self._options.seeds, prompt, index))
+                random = Random(stream_seed(self._spec.decoding.seeds, prompt, index))
                 yield prompt.id, index, Canvas(opening, closing, length, mask, random)
 
     def _trajectory(self, canvas: Canvas) -> Trajectory:

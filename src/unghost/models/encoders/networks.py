@@ -15,7 +15,7 @@ from unghost.errors import ModelError
 from unghost.models.checkpoint import Checkpoint, loading
 from unghost.models.encoders.memory import Vectors
 from unghost.models.weights import load_model, load_tokenizer
-from unghost.options import Encoders
+from unghost.options import Runtime
 
 _CHARACTERS_A_TOKEN = 32  # text beyond this many times the token limit is cut before it is tokenised
 
@@ -53,7 +53,7 @@ class Network:
             start += len(rows)
 
 
-def embedding_network(checkpoint: Checkpoint, options: Encoders) -> Network:
+def embedding_network(checkpoint: Checkpoint, runtime: Runtime) -> Network:
     """A sentence-transformers checkpoint that pools by the mean or the first token, giving unit vectors."""
     pooling = _side_config(checkpoint, "1_Pooling/config.json") or {"pooling_mode": "mean"}
     first = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
@@ -68,13 +68,13 @@ def embedding_network(checkpoint: Checkpoint, options: Encoders) -> Network:
         return torch.nn.functional.normalize(states[:, 0] if first else (states * mask[..., None]).sum(1))
 
     limit = _side_config(checkpoint, "sentence_bert_config.json").get("max_seq_length")
-    model = load_model(AutoModel, checkpoint, options.device, "float32")
-    return Network(model, load_tokenizer(checkpoint), read, limit, options.encoder_batch)
+    model = load_model(AutoModel, checkpoint, runtime.device, "float32")
+    return Network(model, load_tokenizer(checkpoint), read, limit, runtime.encoder_batch)
 
 
-def entailment_network(checkpoint: Checkpoint, labels: list[int], options: Encoders) -> Network:
+def entailment_network(checkpoint: Checkpoint, labels: list[int], runtime: Runtime) -> Network:
     """A classifier of pairs, giving the probabilities of the classes at `labels`."""
-    model = load_model(AutoModelForSequenceClassification, checkpoint, options.device, "float32")
+    model = load_model(AutoModelForSequenceClassification, checkpoint, runtime.device, "float32")
     if model.config.model_type == "deberta-v2":
         _trim_deberta(model.base_model.encoder)
     return Network(
@@ -82,7 +82,7 @@ def entailment_network(checkpoint: Checkpoint, labels: list[int], options: Encod
         load_tokenizer(checkpoint),
         lambda output, _: output.logits.softmax(-1)[:, labels],
         None,
-        options.encoder_batch,
+        runtime.encoder_batch,
     )
 
 

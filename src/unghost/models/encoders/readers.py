@@ -11,7 +11,7 @@ import numpy as np
 from unghost.errors import ModelError, require
 from unghost.models.checkpoint import Checkpoint, find
 from unghost.models.encoders.memory import Vectors, remembered
-from unghost.options import Encoders
+from unghost.options import Runtime
 
 Pair = tuple[str, str]
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
@@ -22,8 +22,8 @@ class Encoder:
 
     purpose = ""
 
-    def __init__(self, name: str, options: Encoders, cache: Path | None, progress: Progress | None = None) -> None:
-        self.name, self._options, self._cache, self._progress = name, options, cache, progress
+    def __init__(self, name: str, runtime: Runtime, cache: Path | None, progress: Progress | None = None) -> None:
+        self.name, self._runtime, self._cache, self._progress = name, runtime, cache, progress
         self._known: dict[Any, Vectors] = {}
         self.truncated: set[Any] = set()
 
@@ -63,7 +63,7 @@ class Embedder(Encoder):
     def _network(self) -> Any:
         from unghost.models.encoders.networks import embedding_network
 
-        return embedding_network(self._checkpoint, self._options)
+        return embedding_network(self._checkpoint, self._runtime)
 
 
 class Entailment(Encoder):
@@ -106,4 +106,4 @@ class Entailment(Encoder):
             raise ModelError(
                 f"{self.name} does not name entailment and contradiction in its id2label: it has {', '.join(labels)}"
             )
-        return entailment_network(self._checkpoint, [labels["entailment"], labels["contradiction"]], self._options)
+        return entailment_network(self._checkpoint, [labels["entailment"], labels["contradiction"]], self._runtime)

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import openai
 
 from unghost.errors import InputError, ModelError
-from unghost.options import ModelOptions
+from unghost.options import ModelSpec
 
 _TRIES = 4
 _TRIES_WHEN_LIMITED = 12
@@ -43,16 +43,16 @@ def api_key(base_url: str, variable: str | None) -> str | None:
 class Connection:
     """Shared by every thread of a run."""
 
-    def __init__(self, base_url: str, options: ModelOptions) -> None:
+    def __init__(self, base_url: str, spec: ModelSpec) -> None:
         self.base_url = base_url
-        self._key = api_key(base_url, options.api_key_env)
+        self._key = api_key(base_url, spec.runtime.api_key_env)
         self._client = openai.OpenAI(base_url=base_url, api_key=self._key or "none", max_retries=0)
         if urlsplit(base_url).hostname != "api.openai.com":
             # The client reads these from the environment, and they are meant for OpenAI alone.
             self._client.organization = self._client.project = self._client.admin_api_key = None
             self._client._custom_headers = {}
-        self._patience = options.patience
-        self._interval = 60 / options.rate if options.rate else 0.0
+        self._patience = spec.runtime.patience
+        self._interval = 60 / spec.runtime.rate if spec.runtime.rate else 0.0
         self._next, self._paused_until, self._lock = 0.0, 0.0, Lock()
 
     def models(self) -> list[Any]:

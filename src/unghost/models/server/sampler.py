@@ -15,7 +15,7 @@ from unghost.errors import InputError, ModelError
 from unghost.models.sampler import Draw, Request
 from unghost.models.server.connection import Connection, Refused
 from unghost.models.server.requests import recognise, request_body, request_fields
-from unghost.options import ModelOptions
+from unghost.options import ModelSpec
 
 log = logging.getLogger("unghost")
 
@@ -30,21 +30,23 @@ look like a Ghost. It may decode greedily, ignore the seed or sit behind a respo
 class ServerSampler:
     """Opening one settles which fields the server accepts and, unless `preflight` is off, that it really samples.
 
-    A judge or verifier is `aside`: it may run at its own temperature, as reasoning models must.
+    A judge or verifier may run at its own temperature, as reasoning models must.
     """
 
-    def __init__(self, model: str, base_url: str, options: ModelOptions, aside: bool = False) -> None:
-        if options.hidden:
+    def __init__(self, model: str, base_url: str, spec: ModelSpec) -> None:
+        if spec.decoding.hidden:
             raise InputError("--hidden needs a local model: a server does not give its hidden states")
-        self._model, self._options = model, options
-        self._connection = Connection(base_url, options)
+        self._model, self._spec = model, spec
+        self._connection = Connection(base_url, spec)
         listing = self._connection.models()
         server, names = recognise(base_url, listing), [str(entry.get("id")) for entry in listing]
-        self._fields = request_fields(options, server)
+        self._fields = request_fields(spec.decoding, server)
         if server == "ollama":
             log.warning("Ollama applies top-k 40, and this API cannot switch it off. Set top_k 0 in a Modelfile.")
-        self._negotiate(("seed", "logprobs", "top_logprobs", *(("temperature", "top_p") if aside else ())))
-        if options.preflight and options.temperature > 0:
+        self._negotiate(
+            ("seed", "logprobs", "top_logprobs", *(("temperature", "top_p") if spec.role != "answering" else ()))
+        )
+        if spec.preflight and spec.decoding.temperature > 0:
             self._check_sampling()
         self.settings = {"sampler": "server", "server": server, "request": self._fields}
         if server == "llamacpp":  # which answers to any name
@@ -74,7 +76,7 @@ class ServerSampler:
                 stop.set()
                 results.put(error)
 
-        workers, fatal = min(self._options.concurrency, len(waiting)), None
+        workers, fatal = min(self._spec.runtime.concurrency, len(waiting)), None
         for _ in range(workers):
             Thread(target=work, daemon=True).start()
         try:
@@ -95,7 +97,7 @@ class ServerSampler:
 
     def _ask(self, prompt: Prompt, index: int, fields: dict[str, Any], stop: Event) -> Sample:
         try:
-            body = request_body(self._model, fields, self._options, prompt, index)
+            body = request_body(self._model, fields, self._spec.decoding, prompt, index)
             sample = from_completion(self._connection.complete(body, stop))[0]
         except Refused as error:
             return from_error(str(error))
@@ -113,7 +115,9 @@ class ServerSampler:
         url = self._connection.base_url
         while True:
             try:
-                self._connection.complete(request_body(self._model, self._brief(), self._options, _TRIAL, 0), Event())
+                self._connection.complete(
+                    request_body(self._model, self._brief(), self._spec.decoding, _TRIAL, 0), Event()
+                )
                 return
             except Refused as error:
                 invalid = error.status in (400, 403, 422)
@@ -137,7 +141,7 @@ class ServerSampler:
 
     def _check_sampling(self) -> None:
         trial = _TRIAL._replace(
-            messages=({"role": "system", "content": "Be inventive."}, {"role": "user", "content": _TRIAL.question})
+            turns=({"role": "system", "content": "Be inventive."}, {"role": "user", "content": _TRIAL.question})
         )
         samples = [draw.sample for draw in self._draws([Request(trial, tuple(range(_TRIAL_SAMPLES)))], self._brief())]
         replies = [reply for sample in samples if (reply := (sample.reasoning or "") + sample.text)]

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from unghost.detectors.online import fit_stages, staged_logits
-from unghost.detectors.probe import fit_probe
+from unghost.guard.online import fit_stages, staged_logits
+from unghost.guard.probe import fit_probe
 from unghost.stats.estimate import Floats, Integers, Mask
 from unghost.stats.linear import Linear, logistic, sigmoid
 from unghost.stats.ranking import auc

@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import asdict, replace
+from dataclasses import replace
 from hmac import compare_digest
 from queue import Empty, Full, Queue
 from threading import Thread
@@ -14,13 +14,13 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse, Response, StreamingResponse
 
-from unghost.api.guard import Checked
 from unghost.api.live import Live
 from unghost.corpus import cells
 from unghost.corpus.files import to_json
 from unghost.corpus.records import Prompt, Sample
 from unghost.corpus.tables import parse_json
 from unghost.errors import UnghostError
+from unghost.guard.verdict import Checked
 
 MAX_BODY = 1 << 20
 _TOGETHER = 32  # questions in one batch of a local model, or in flight to a server
@@ -36,7 +36,7 @@ class Dispatcher:
 
     def __init__(self, live: Live, length: int) -> None:
         self._live, self._waiting = live, Queue[tuple[Prompt, Future[Answer]]](length)
-        local = any(own and own.is_local for own in (live.author, live.aids.verifier))
+        local = any(own and own.is_local for own in (live.author, live.models.verifier))
         for _ in range(1 if local else _TOGETHER):
             Thread(target=self._work, args=(_TOGETHER if local else 1,), daemon=True).start()
 
@@ -146,13 +146,13 @@ def _read(body: Any, live: Live) -> tuple[Prompt, list[str]]:
     unlike = {
         "several turns": len(spoken) > 1 and not conversations,
         "another system prompt": not conversations
-        and any(t["content"] != live.author.options.system for t in turns if t not in spoken),
+        and any(t["content"] != live.author.spec.decoding.system for t in turns if t not in spoken),
         "content that is not text": any(isinstance(part, dict) and part.get("type") != "text" for part in parts),
         **{f"{name} (not passed on)": body.get(name) not in (None, [], {"type": "text"}) for name in _TOOLS},
     }
     outside = [name for name, holds in unlike.items() if holds]
     return Prompt(
-        "0", spoken[-1]["content"], messages=turns if outside or (conversations and len(turns) > 1) else None
+        "0", spoken[-1]["content"], turns=turns if outside or (conversations and len(turns) > 1) else ()
     ), outside
 
 
@@ -169,7 +169,7 @@ def _completion(model: str, verdict: Checked, samples: Sequence[Sample], ignored
             {"index": 0, "message": {"role": "assistant", "content": verdict.answer or ""}, "finish_reason": finish}
         ],
         "usage": {"prompt_tokens": asked, "completion_tokens": given, "total_tokens": asked + given},
-        "unghost": {name: value for name, value in asdict(verdict).items() if name not in ("id", "answer")}
+        "unghost": {name: value for name, value in verdict.to_dict().items() if name not in ("id", "answer")}
         | {"ignored": ignored},
     }
 

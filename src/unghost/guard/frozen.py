@@ -10,8 +10,8 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from unghost.corpus.files import read_versioned, to_json, write_whole
-from unghost.detectors.scorer import Scorer, Trainer
 from unghost.errors import InputError
+from unghost.guard.scorer import Scorer, Trainer
 from unghost.stats.calibration import negatives_needed, promised_threshold
 from unghost.stats.estimate import Integers
 from unghost.stats.linear import Linear

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from unghost.detectors.online import staged_logits
-from unghost.detectors.probe import fit_probe
 from unghost.errors import Unavailable
+from unghost.guard.online import staged_logits
+from unghost.guard.probe import fit_probe
 from unghost.stats.estimate import Floats, Integers, Mask
 from unghost.stats.folds import FOLDS, out_of_fold
 from unghost.stats.linear import logistic, sigmoid

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
@@ -12,39 +12,40 @@ from typing import Any
 from unghost.corpus.files import append_log, read_log, to_json
 from unghost.corpus.records import Prompt, Sample, Usage
 from unghost.errors import Unavailable
-from unghost.models.opening import Model, model_name, open_sampler
+from unghost.models.opening import model_name, open_sampler
 from unghost.models.sampler import Request, Sampler
-from unghost.options import Decoding, ModelOptions
+from unghost.options import ModelSpec
 from unghost.sampling.loop import timed
 from unghost.sampling.progress import progress
 
 _SCORED_AT_ONCE = 512
 
 
+def _content(prompt: Prompt) -> list[Any]:
+    return [prompt.question, prompt.context, prompt.turns or None]
+
+
 @dataclass
-class Consultant:
+class CachedModel:
     """The model is opened only for what `memory` lacks. With no `memory`, nothing is kept and nothing is shown."""
 
-    model: Model
-    options: ModelOptions
+    spec: ModelSpec
     memory: Path | None = None
     label: str = "Asking"
-    aside: bool = False
-    """Whether it is a judge or a verifier, and not the model under study."""
     spent: list[Usage] = field(default_factory=list)
     """What each reply given so far cost when it was first drawn."""
 
     @cached_property
     def sampler(self) -> Sampler:
-        return open_sampler(self.model, self.options, aside=self.aside)
+        return open_sampler(self.spec)
 
     @property
     def is_local(self) -> bool:
-        return isinstance(self.model, str) and not self.options.base_url
+        return isinstance(self.spec.model, str) and not self.spec.decoding.base_url
 
     def keyed(self, prompt: Prompt) -> Prompt:
         """The prompt with an id, and so seeds, that depend only on what it says."""
-        return prompt._replace(id=self._key(prompt[1:]))
+        return prompt._replace(id=self._key(_content(prompt)))
 
     def ask(self, prompts: Sequence[Prompt], k: int = 1) -> list[tuple[Sample, ...]]:
         """K samples for each prompt. A repeated prompt is asked once, and a failure is not remembered."""
@@ -75,7 +76,7 @@ class Consultant:
         """The log-probability of each token of each reply to each prompt."""
         if not self.is_local:
             raise Unavailable("needs a local causal model")
-        keys = [self._key([prompt[1:], own]) for prompt, own in zip(prompts, replies, strict=True)]
+        keys = [self._key([_content(prompt), own]) for prompt, own in zip(prompts, replies, strict=True)]
         known = self._recall()
         missing = list({key: i for i, key in enumerate(keys) if key not in known}.values())
         if missing:
@@ -99,13 +100,13 @@ class Consultant:
 
     @cached_property
     def _identity(self) -> bytes:
-        url = self.options.base_url and self.options.base_url.rstrip("/")
-        return to_json([model_name(self.model), self.options.of(Decoding) | {"base_url": url}])
+        url = self.spec.decoding.base_url and self.spec.decoding.base_url.rstrip("/")
+        return to_json([model_name(self.spec.model), asdict(self.spec.decoding) | {"base_url": url}])
 
     @property
     def _kept(self) -> Path | None:
         """A function is never remembered: its name does not say what it does."""
-        return self.memory if isinstance(self.model, str) else None
+        return self.memory if isinstance(self.spec.model, str) else None
 
     def _recall(self) -> dict[str, Any]:
         return {row["key"]: row for _, row in read_log(self._kept)} if self._kept else {}

@@ -1,0 +1,1 @@
+"""From evidence to a verdict: detectors, weighing, the cascade, thresholds and saving."""

@@ -1,0 +1,1 @@
+"""Outside knowledge: statements in, evidence out."""
