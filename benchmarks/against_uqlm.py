@@ -16,7 +16,7 @@ from unghost.corpus.sources import read_generations, read_questions
 from unghost.models.encoders.readers import Embedder, Entailment
 from unghost.options import DEFAULT_SYSTEM, Encoders, Rules
 from unghost.signals.catalogue import SIGNALS
-from unghost.signals.context import SignalModels, SignalContext
+from unghost.signals.context import SignalContext, SignalModels
 
 FOUR = ["contradiction", "semantic_entropy", "mismatch", "cosine"]
 OPTIONS = Encoders(device="cpu")
@@ -47,7 +47,9 @@ def encoders(folder, arguments):
         "score", {"responses": [one.responses for one in attempts], "nli": OPTIONS.nli}, folder, arguments.uqlm
     )
     for name, signals, label in (("four", FOUR, "Four signals"), ("clusters", FOUR[1:2], "Entailment clusters")):
-        models = SignalModels(Embedder(OPTIONS.embedder, OPTIONS, folder / name), Entailment(OPTIONS.nli, OPTIONS, folder / name))
+        models = SignalModels(
+            Embedder(OPTIONS.embedder, OPTIONS, folder / name), Entailment(OPTIONS.nli, OPTIONS, folder / name)
+        )
         models.embedder(["load"]), models.entailment([("load", "it")])
         evidence = SignalContext(attempts, Rules(protocol="paper"), models)
         own, scores = timed(
