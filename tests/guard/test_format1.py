@@ -1,0 +1,37 @@
+"""A run, a verifier's run and a guard saved by release 0.1.0 from real English answers."""
+
+import json
+
+import pytest
+from support.corpora import FIXTURES
+
+import unghost
+
+SAVED = FIXTURES / "format1_english"
+RELEASED = [json.loads(line) for line in (SAVED / "checked.jsonl").read_text(encoding="utf-8").splitlines()]
+
+
+def is_terse(rows):
+    return all(len(text.split()) <= 4 and finish == "stop" for text, finish in rows.iter_rows())
+
+
+@pytest.fixture(scope="module")
+def terse_ids():
+    """The questions on which every reply of both models is a few words."""
+    import polars as pl
+
+    samples = pl.concat(
+        pl.read_ndjson(SAVED / run / "samples.jsonl").select("id", "text", "finish") for run in ("run", "verifier")
+    )
+    return {id for (id,), rows in samples.group_by("id") if is_terse(rows.drop("id"))}
+
+
+def test_a_released_guard_gives_the_same_verdicts_on_terse_answers(terse_ids):
+    checked = unghost.check(SAVED / "guard", SAVED / "run", verifier=SAVED / "verifier", reader="rules")
+    pairs = [(now, before) for now, before in zip(checked, RELEASED, strict=True) if now.id in terse_ids]
+    assert len(pairs) > 10
+    for now, before in pairs:
+        assert now.answer == before["answer"]
+        assert now.status == before["status"]
+        assert now.flagged == before["flagged"]
+        assert now.risk == pytest.approx(before["risk"], abs=1e-6)
