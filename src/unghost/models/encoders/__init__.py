@@ -1,1 +1,1 @@
-"""Embedding and entailment models, run once for each distinct input."""
+"""Small models that embed, compare, read and rank text, run once for each distinct input."""

@@ -1,55 +1,26 @@
-"""The embedder and the entailment model. Neither loads its weights, or imports torch, for what the cache holds."""
+"""The four encoders: the embedder, the entailment model, the span reader and the reranker."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from unghost.errors import ModelError, require
-from unghost.models.checkpoint import Checkpoint, find
-from unghost.models.encoders.memory import Vectors, remembered
-from unghost.options import Runtime
+from unghost.errors import ModelError
+from unghost.models.encoders.encoder import Encoder, Network
+from unghost.models.encoders.memory import Vectors
 
 Pair = tuple[str, str]
-Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 
 
-class Encoder:
-    """With no `cache`, nothing is kept between calls. `truncated` holds the inputs that were too long for the model."""
+class Span(NamedTuple):
+    """Where an answer stands in a text, in characters. `margin` is its log-odds over "there is no answer"."""
 
-    purpose = ""
+    start: int
+    end: int
+    margin: float
 
-    def __init__(self, name: str, runtime: Runtime, cache: Path | None, progress: Progress | None = None) -> None:
-        self.name, self._runtime, self._cache, self._progress = name, runtime, cache, progress
-        self._known: dict[Any, Vectors] = {}
-        self.truncated: set[Any] = set()
 
-    @cached_property
-    def _checkpoint(self) -> Checkpoint:
-        require("local", self.purpose)
-        return find(self.name)
-
-    @cached_property
-    def _network(self) -> Any:
-        raise NotImplementedError
-
-    def _vectors(self, items: Sequence[Any]) -> Vectors:
-        known = self._known if self._cache else {}
-        if new := [item for item in items if item not in known]:
-            found = remembered(self._cache, f"{self.purpose}: {self._checkpoint.identity}", new, self._compute)
-            known.update({item: vector[:-1] for item, vector in found.items()})
-            self.truncated.update(item for item, vector in found.items() if vector[-1] and self._cache)
-        return np.array([known[item] for item in items], np.float32)
-
-    def _compute(self, items: list[Any]) -> Iterator[tuple[list[Any], Vectors]]:
-        with self._progress(self.purpose, len(items)) if self._progress else nullcontext(lambda _: None) as advance:
-            for start in range(0, len(items), 1 << 16):
-                for batch, vectors in self._network(items[start : start + (1 << 16)]):
-                    yield batch, vectors
-                    advance(len(batch))
+NO_SPAN = Span(0, 0, -30.0)
 
 
 class Embedder(Encoder):
@@ -57,17 +28,16 @@ class Embedder(Encoder):
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
         """Unit vectors `[texts, width]`."""
-        return self._vectors(texts)
+        return np.array(self._vectors([(text,) for text in texts]), np.float32)
 
-    @cached_property
-    def _network(self) -> Any:
+    def _load(self) -> Network:
         from unghost.models.encoders.networks import embedding_network
 
         return embedding_network(self._checkpoint, self._runtime)
 
 
 class Entailment(Encoder):
-    """The model sees the two answers and never the question. Equal texts entail each other without being run."""
+    """Equal texts entail each other without being run."""
 
     purpose = "Entailment"
 
@@ -80,30 +50,60 @@ class Entailment(Encoder):
 
     def mutual(self, pairs: Sequence[Pair], threshold: float | None = None) -> list[bool]:
         """Whether entailment is the likeliest class, or reaches `threshold`, both ways."""
+        # The shorter text goes first, since it seldom entails the longer and the other way is then not run.
+        ordered = [sorted(pair, key=lambda text: (len(text), text)) for pair in pairs]
+        forward = self._entailed([(shorter, longer) for shorter, longer in ordered], threshold)
+        open_pairs = [(longer, shorter) for (shorter, longer), holds in zip(ordered, forward, strict=True) if holds]
+        backward = iter(self._entailed(open_pairs, threshold))
+        return [holds and next(backward) for holds in forward]
 
-        def entailed(asked: Sequence[Pair]) -> list[bool]:
-            entail, contradict = self(asked).T
-            return list(entail >= (threshold or np.maximum(contradict, 1 - entail - contradict)))
+    def _entailed(self, pairs: Sequence[Pair], threshold: float | None) -> list[bool]:
+        entail, contradict = self(pairs).T
+        neutral = 1 - entail - contradict
+        return [bool(holds) for holds in entail >= (threshold or np.maximum(contradict, neutral))]
 
-        ordered = [
-            (min(pair, key=lambda text: (len(text), text)), max(pair, key=lambda text: (len(text), text)))
-            for pair in pairs
-        ]
-        forward = entailed(ordered)  # the shorter text first, since it seldom entails the longer
-        backward = iter(
-            entailed([(second, first) for (first, second), holds in zip(ordered, forward, strict=True) if holds])
-        )
-        return [bool(holds and next(backward)) for holds in forward]
-
-    @cached_property
-    def _network(self) -> Any:
+    def _load(self) -> Network:
         from unghost.models.encoders.networks import entailment_network
 
-        labels = {
-            str(label).lower(): int(index) for index, label in self._checkpoint.config.get("id2label", {}).items()
-        }
+        named = self._checkpoint.config.get("id2label", {})
+        labels = {str(label).lower(): int(index) for index, label in named.items()}
         if not {"entailment", "contradiction"} <= labels.keys():
             raise ModelError(
                 f"{self.name} does not name entailment and contradiction in its id2label: it has {', '.join(labels)}"
             )
         return entailment_network(self._checkpoint, [labels["entailment"], labels["contradiction"]], self._runtime)
+
+
+class SpanReader(Encoder):
+    """An extractive question-answering model. A text of any length is read in overlapping windows."""
+
+    purpose = "Reading"
+
+    def __call__(self, pairs: Sequence[Pair]) -> list[Span]:
+        """The best answer to each question in its text. A blank text gives `NO_SPAN`."""
+        return [spans[0] if spans else NO_SPAN for spans in self.candidates(pairs)]
+
+    def candidates(self, pairs: Sequence[Pair]) -> list[list[Span]]:
+        """The few best answers to each question that do not overlap, best first."""
+        return [
+            [Span(int(start), int(end), margin) for start, end, margin in vector.reshape(-1, 3).tolist()]
+            for vector in self._vectors(pairs)
+        ]
+
+    def _load(self) -> Network:
+        from unghost.models.encoders.spans import SpanNetwork
+
+        return SpanNetwork(self._checkpoint, self._runtime)
+
+
+class Reranker(Encoder):
+    purpose = "Ranking"
+
+    def __call__(self, pairs: Sequence[Pair]) -> Vectors:
+        """The log-odds `[pairs]` that each passage is relevant to its query, for pairs of (query, passage)."""
+        return np.array(self._vectors(pairs), np.float32).reshape(len(pairs))
+
+    def _load(self) -> Network:
+        from unghost.models.encoders.networks import ranking_network
+
+        return ranking_network(self._checkpoint, self._runtime)

@@ -1,0 +1,70 @@
+"""Loading an encoder, and running it in batches of bounded size and similar length."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import PreTrainedModel
+from transformers.utils import ModelOutput
+
+from unghost.errors import ModelError
+from unghost.models.checkpoint import Checkpoint
+from unghost.models.encoders.precision import encoder_precision
+from unghost.models.weights import load_model, load_tokenizer
+from unghost.options import Runtime
+
+_EFFICIENT_TOKENS = 256  # a batch this large wastes no time on its overheads
+_LEAST_FULL = 0.93  # beyond that size, a row joins a batch only if it needs little padding
+
+
+class BatchedModel:
+    """A model of the transformers class `kind`, with its tokenizer. `limit` is the most tokens that it reads."""
+
+    def __init__(self, kind: Any, checkpoint: Checkpoint, runtime: Runtime) -> None:
+        device = None if runtime.device == "auto" else runtime.device  # an encoder is too small to spread
+        precision = encoder_precision(runtime)
+        if precision == "int8":
+            raise ModelError("int8 encoders are not available. Use --encoder-dtype float32 or bfloat16.")
+        self.model: PreTrainedModel = load_model(kind, checkpoint, device, precision)
+        self.tokenizer = load_tokenizer(checkpoint)
+        self.limit: int = min(self.tokenizer.model_max_length, checkpoint.config.get("max_position_embeddings", 512))
+        self._budget = runtime.encoder_batch
+
+    def run(self, encoded: Mapping[str, list[list[int]]]) -> Iterator[tuple[list[int], ModelOutput, Tensor]]:
+        """For each batch of tokenised rows: their positions, the model's output, and the attention mask."""
+        for rows in _batches([len(tokens) for tokens in encoded["input_ids"]], self._budget):
+            batch = {}
+            for name in self.tokenizer.model_input_names:
+                filler = self.tokenizer.pad_token_id if name == "input_ids" else 0
+                batch[name] = _padded([encoded[name][row] for row in rows], filler).to(self.model.device)
+            with torch.inference_mode():
+                output = self.model(**batch)
+            yield rows, output, batch["attention_mask"]
+
+
+def tokenisable(text: str) -> str:
+    """The text with a question mark for each lone surrogate, which tokenizers refuse."""
+    return text.encode(errors="replace").decode()
+
+
+def _batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
+    batches: list[list[int]] = []
+    for row in sorted(range(len(lengths)), key=lambda row: -lengths[row]):
+        if batches:
+            longest = lengths[batches[-1][0]]
+            tokens = longest * len(batches[-1])
+            worthwhile = lengths[row] >= _LEAST_FULL * longest or tokens + longest <= _EFFICIENT_TOKENS
+            if worthwhile and tokens + longest <= budget:
+                batches[-1].append(row)
+                continue
+        batches.append([row])
+    return batches
+
+
+def _padded(rows: list[list[int]], filler: int) -> Tensor:
+    table = np.full((len(rows), max(map(len, rows))), filler)
+    for line, row in zip(table, rows, strict=True):
+        line[: len(row)] = row
+    return torch.from_numpy(table)
