@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import exp
+from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,12 +15,17 @@ from unghost.analysis.study import Study
 from unghost.analysis.table import Table, ratio
 from unghost.answers.grade import echoes, grade
 from unghost.answers.status import Status
+from unghost.guard.verdict import Checked
 from unghost.options import Rules, Statistics
 from unghost.signals.likelihood import token_scores
 from unghost.stats.calibration import calibration_error
 from unghost.stats.estimate import Floats, Measured, share
 from unghost.stats.hypothesis import holm
 from unghost.stats.ranking import auc
+
+if TYPE_CHECKING:
+    from unghost.analysis.claims import ClaimAudit
+    from unghost.analysis.estimate import ErrorEstimate
 
 COLLAPSED = 0.99
 HIGH_CONFIDENCE = 0.9
@@ -66,6 +72,11 @@ class Setting:
     source: str | None = None
     """Which of several sources it is from."""
     named_by_source: bool = field(default=False, repr=False)
+    checks: Sequence[Checked | None] | None = field(default=None, repr=False)
+    """A guard's verdict on each question's served answer."""
+    estimate: "ErrorEstimate | None" = None
+    """The shares of wrong answers, where gold is missing."""
+    claims: "ClaimAudit | None" = None
 
     @property
     def name(self) -> str:
@@ -86,6 +97,8 @@ class Findings:
     sources: Mapping[str, Mapping[str, Any]]
     versions: Mapping[str, str]
     notes: Sequence[str]
+    inputs: Sequence[Path] = field(default=(), kw_only=True, repr=False)
+    """The files that were read, which no output may replace."""
 
     def question_columns(self) -> dict[str, list[Any]]:
         """One entry a question, over all settings."""

@@ -9,6 +9,7 @@ from unghost.analysis.audit import Findings
 from unghost.analysis.comparison import Changes
 from unghost.corpus.export import frame, write_table
 from unghost.corpus.files import to_json, write_whole
+from unghost.corpus.records import Prompt
 from unghost.guard.verdict import Checked
 from unghost.report import terminal
 from unghost.report.data import as_json
@@ -166,3 +167,13 @@ class Listing(Sequence[Row], Generic[Row]):
 
     def _repr_html_(self) -> str:
         return str(self.to_frame()._repr_html_())
+
+
+@dataclass(frozen=True, repr=False)
+class Checks(Listing[Checked]):
+    """The result of `check`: a verdict for each prompt. A risk above `threshold` is flagged."""
+
+    prompts: Sequence[Prompt]
+    threshold: float
+    notes: Sequence[str] = ()
+    inputs: Sequence[Path] = ()
