@@ -8,7 +8,7 @@ from unghost.corpus import cells
 from unghost.corpus.layout import layout, names_part
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Corpus, Record
-from unghost.corpus.tables import Row, read_rows, table_name
+from unghost.corpus.tables import Row, paths_of, read_rows, table_name
 from unghost.errors import InputError
 
 
@@ -44,7 +44,8 @@ def with_labels(corpus: Corpus, source: Any, elsewhere: Collection[str] = ()) ->
             records[found[0]] = record._replace(labels=tuple(labels))
         except ValueError as error:
             raise InputError(f"{name}, row {number}: {error}") from None
-    return replace(corpus, records=records, notes=(*corpus.notes, f"{changed} samples take their label from {name}."))
+    notes = (*corpus.notes, f"{changed} samples take their label from {name}.")
+    return replace(corpus, records=records, notes=notes, inputs=corpus.inputs + paths_of(source))
 
 
 def _spellings(cell: Any) -> set[str | None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from numpy.typing import NDArray
@@ -75,7 +76,8 @@ NO_COLUMNS: Mapping[str, Any] = {}
 class Record(NamedTuple):
     """A question with its gold aliases (the main answer first) and its samples.
 
-    `labels` are the source's own verdicts, one per sample, and `columns` holds every other column of the row.
+    `labels` say whether each sample is right, and `served_label` whether the --served text is. `columns` holds every
+    other column of the row. `sample_ids` are the ids of the rows that were gathered, where each had a different one.
     """
 
     prompt: Prompt
@@ -85,6 +87,8 @@ class Record(NamedTuple):
     dataset: str | None = None
     labels: tuple[bool | None, ...] | None = None
     columns: Mapping[str, Any] = NO_COLUMNS
+    served_label: bool | None = None
+    sample_ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,8 @@ class Corpus:
     """The records of one source.
 
     Ids are unique within a model and data set. `has_ids` is false when the source had none and they are row numbers.
-    `settings` says how the samples were drawn, where that is known, and `notes` are for the user.
+    `settings` says how the samples were drawn, where that is known, and `notes` are for the user. `inputs` are the
+    files and folders that it was read from, which no output may replace.
     """
 
     name: str
@@ -100,3 +105,4 @@ class Corpus:
     has_ids: bool = True
     settings: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    inputs: tuple[Path, ...] = ()

@@ -17,6 +17,13 @@ from unghost.corpus.records import MISSING, Corpus, Prompt, Record, Sample, Usag
 from unghost.errors import InputError
 
 FORMAT = 1
+FILES = ("manifest.json", "questions.jsonl", "samples.jsonl", "replies.jsonl")
+ARRAYS = "arrays"
+
+
+def is_run(folder: Path) -> bool:
+    """Whether a folder holds a run, and not just some file named manifest.json."""
+    return (folder / "manifest.json").is_file() and (folder / "questions.jsonl").is_file()
 
 
 @dataclass(frozen=True)
@@ -82,7 +89,7 @@ class RunFolder:
             for id in [question.prompt.id]
         ]
         settings = {name: manifest.get(name, {}) for name in ("model", "decoding", "used", "questions")}
-        return Corpus(str(self.path), records, manifest.get("has_ids", True), settings)
+        return Corpus(str(self.path), records, manifest.get("has_ids", True), settings, inputs=(self.path.absolute(),))
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -125,7 +132,7 @@ class RunFolder:
                 row["usage"] = sample.usage and sample.usage._asdict()
                 if sample.arrays:
                     row["arrays"] = f"{blake2b(id.encode(), digest_size=10).hexdigest()}-{position}.safetensors"
-                    write_whole(self.path / "arrays" / row["arrays"], save(dict(sample.arrays())))
+                    write_whole(self.path / ARRAYS / row["arrays"], save(dict(sample.arrays())))
                 append(_present(row))
 
             yield store
@@ -139,7 +146,7 @@ class RunFolder:
             row.get("reasoning"),
             row.get("error"),
             Usage(**row["usage"]) if "usage" in row else None,
-            StoredArrays(self.path / "arrays" / Path(row["arrays"]).name) if "arrays" in row else None,
+            StoredArrays(self.path / ARRAYS / Path(row["arrays"]).name) if "arrays" in row else None,
         )
 
 

@@ -14,7 +14,7 @@ from unghost.corpus.pairing import pair
 from unghost.corpus.records import Corpus, Record
 from unghost.corpus.rows import to_corpus
 from unghost.corpus.run import RunFolder
-from unghost.corpus.tables import read_rows, table_name
+from unghost.corpus.tables import paths_of, read_rows, table_name
 from unghost.errors import InputError
 
 EXAMPLE = "example"
@@ -41,6 +41,7 @@ def read_generations(source: Any, columns: Mapping[str, str], questions: Any = N
             f"{corpus.name} holds no responses{others(corpus)}. Name their column with --columns.responses, "
             "or draw some with unghost run."
         )
+    corpus = replace(corpus, inputs=corpus.inputs + paths_of(questions))
     return _with_gold(corpus, list(known)) if known else corpus
 
 
@@ -94,7 +95,7 @@ def _is_name(source: Any, name: str) -> bool:
 def _table(source: Any, columns: Mapping[str, str], questions: Mapping[str, Record], gather: bool = True) -> Corpus:
     name = table_name(source)
     rows = read_rows(source, lambda cells: names_part(cells, ("question", "messages"), columns))
-    return to_corpus(name, plain_rows(name, rows, questions), columns, gather)
+    return replace(to_corpus(name, plain_rows(name, rows, questions), columns, gather), inputs=paths_of(source))
 
 
 def _with_gold(corpus: Corpus, known: list[Record]) -> Corpus:

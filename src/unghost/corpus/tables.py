@@ -26,6 +26,11 @@ def table_name(source: Any) -> str:
     return str(Path(source)) if isinstance(source, str | PathLike) else "the table"
 
 
+def paths_of(*sources: object) -> tuple[Path, ...]:
+    """The absolute paths of those sources that are files or folders."""
+    return tuple(Path(source).absolute() for source in sources if isinstance(source, str | PathLike))
+
+
 def read_rows(source: Any, is_header: IsHeader) -> Rows:
     """The rows of a file, a Polars or pandas frame, or a list of dicts. `is_header` finds a sheet's header row."""
     if not isinstance(source, str | PathLike):
