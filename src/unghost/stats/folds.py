@@ -28,7 +28,8 @@ def out_of_fold(learner: Learner, labels: Mask, groups: Integers, shuffles: int 
     """Each row's score from a model that never saw its group, averaged over shuffles."""
     rounds = []
     for shuffle in range(shuffles):
-        parts = [(test, learner(train, test)) for train, test in splits(labels, groups, FOLDS, seed + shuffle)]
-        tests, scores = map(np.concatenate, zip(*parts, strict=True))
-        rounds.append(scores[np.argsort(tests)])
+        folds = list(splits(labels, groups, FOLDS, seed + shuffle))
+        scores = np.concatenate([learner(train, test) for train, test in folds])
+        scored_rows = np.concatenate([test for _, test in folds])
+        rounds.append(scores[np.argsort(scored_rows)])
     return np.asarray(np.mean(rounds, axis=0))

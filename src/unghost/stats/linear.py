@@ -28,7 +28,8 @@ def sigmoid(logits: Floats) -> Floats:
 
 def standardise(features: Floats) -> tuple[Floats, Floats, Floats]:
     """The features at mean 0 and deviation 1, their means, and their deviations."""
-    centre, scale = features.mean(0), features.std(0)
+    centre = features.mean(0)
+    scale = features.std(0)
     scale[scale < 1e-6] = np.inf  # a constant feature gets no weight
     return (features - centre) / scale, centre, scale
 

@@ -1,10 +1,11 @@
 """How well a score ranks positives above negatives. Ties count one half, and nothing depends on row order."""
 
 from math import erfc, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
-from unghost.stats.estimate import Floats, Integers, Mask
+from unghost.stats.estimate import Floats, Integers, Mask, design_effect
 from unghost.stats.resample import Cells, Statistic
 
 
@@ -29,43 +30,64 @@ def weighted_auc(scores: Floats, positive: Mask, negative: Mask, strata: Integer
     """The AUC as a function of the rows' counts. With `strata`, only pairs within a stratum are compared."""
     levels, level = np.unique(scores, return_inverse=True)
     floor = np.zeros_like(level) if strata is None else strata * len(levels)
-    key, above = floor + level, np.flatnonzero(positive)
-    below = np.flatnonzero(negative)[np.argsort(key[negative], kind="stable")]
-    start, left, right, end = (
-        np.searchsorted(key[below], edge[above]) for edge in (floor, key, key + 1, floor + len(levels))
-    )
+    key = floor + level  # orders the rows by stratum, and then by score
+    positives = np.flatnonzero(positive)
+    negatives = np.flatnonzero(negative)[np.argsort(key[negative], kind="stable")]
+
+    def negatives_before(edge: Integers) -> Integers:
+        return np.asarray(np.searchsorted(key[negatives], edge[positives]))
+
+    stratum_start = negatives_before(floor)
+    tie_start = negatives_before(key)
+    tie_end = negatives_before(key + 1)
+    stratum_end = negatives_before(floor + len(levels))
 
     def statistic(counts: Integers) -> Floats:
-        running = np.zeros((len(counts), len(below) + 1), dtype=np.int64)
-        np.cumsum(counts.take(below, axis=1), axis=1, out=running[:, 1:])
-        weights = counts.take(above, axis=1)
+        running = np.zeros((len(counts), len(negatives) + 1), dtype=np.int64)
+        np.cumsum(counts.take(negatives, axis=1), axis=1, out=running[:, 1:])
+        weights = counts.take(positives, axis=1)
 
-        def total(edge: Integers) -> Integers:
+        def pairs_up_to(edge: Integers) -> Integers:
             return np.asarray(np.einsum("ij,ij->i", weights, running.take(edge, axis=1)))
 
-        base, top = (0, weights.sum(1) * running[:, -1]) if strata is None else (total(start), total(end))
-        return np.asarray(((total(left) + total(right)) / 2 - base) / (top - base))
+        won = (pairs_up_to(tie_start) + pairs_up_to(tie_end)) / 2
+        if strata is None:
+            return np.asarray(won / (weights.sum(1) * running[:, -1]))
+        across_strata = pairs_up_to(stratum_start)
+        return np.asarray((won - across_strata) / (pairs_up_to(stratum_end) - across_strata))
 
     return statistic
 
 
-def rank_test(scores: Floats, positive: Mask, negative: Mask, strata: Integers | None = None) -> tuple[float, float]:
-    """Mann-Whitney p-values, two-sided and for positives ranking higher, summed over strata if there are any."""
+class RankTest(NamedTuple):
+    """P-values: that positives and negatives rank differently, and that positives rank higher."""
+
+    two_sided: float
+    higher: float
+
+
+def rank_test(
+    scores: Floats, positive: Mask, negative: Mask, strata: Integers | None = None, groups: Integers | None = None
+) -> RankTest:
+    """The Mann-Whitney test, summed over strata if there are any. Its variance allows for groups that move together."""
     kept = positive | negative
-    scores, positive = scores[kept], positive[kept]
-    stratum = (
-        np.zeros(len(scores), dtype=np.int64) if strata is None else np.unique(strata[kept], return_inverse=True)[1]
-    )
+    scores = scores[kept]
+    positive = positive[kept]
+    stratum = np.zeros(len(scores), dtype=np.int64)
+    if strata is not None:
+        _, stratum = np.unique(strata[kept], return_inverse=True)
     cells = Cells.by(stratum, scores)
-    n, ones = np.bincount(stratum).astype(float), np.bincount(stratum, positive)
-    rank = ranks(cells.of.astype(float)) - (np.cumsum(n) - n)[stratum]
-    excess = rank[positive].sum() - (ones * (n + 1) / 2).sum()
+    sizes = np.bincount(stratum).astype(float)
+    positives = np.bincount(stratum, positive)
+    mean_rank = np.cumsum(sizes) - (sizes - 1) / 2
+    terms = (positive - (positives / sizes)[stratum]) * (ranks(cells.of.astype(float)) - mean_rank[stratum])
     ties = np.bincount(stratum[cells.members], cells.sizes.astype(float) ** 3 - cells.sizes)
-    variance = (ones * (n - ones) / 12 * (n + 1 - ties / np.maximum(n * (n - 1), 1))).sum()
+    variance = (positives * (sizes - positives) / 12 * (sizes + 1 - ties / np.maximum(sizes * (sizes - 1), 1))).sum()
     if variance < 1e-9:
-        return 1.0, 1.0
-    scale = sqrt(2 * variance)
-    return min(1.0, erfc((abs(excess) - 0.5) / scale)), erfc((excess - 0.5) / scale) / 2
+        return RankTest(1.0, 1.0)
+    excess = round(2 * float(terms.sum())) / 2  # ranks are whole or half
+    scale = sqrt(2 * variance * design_effect(terms, None if groups is None else groups[kept]))
+    return RankTest(min(1.0, erfc((abs(excess) - 0.5) / scale)), erfc((excess - 0.5) / scale) / 2)
 
 
 def spearman(first: Floats, second: Floats) -> float:
@@ -78,8 +100,12 @@ def spearman(first: Floats, second: Floats) -> float:
 def roc(scores: Floats, positive: Mask, negative: Mask) -> tuple[Floats, Floats]:
     """False and true positive rates at each distinct threshold, from (0, 0) to (1, 1)."""
     levels, level = np.unique(-scores, return_inverse=True)
-    false, true = (np.cumsum([0, *np.bincount(level[mask], minlength=len(levels))]) for mask in (negative, positive))
-    return false / false[-1], true / true[-1]
+
+    def rates(rows: Mask) -> Floats:
+        flagged = np.cumsum([0, *np.bincount(level[rows], minlength=len(levels))])
+        return np.asarray(flagged / flagged[-1])
+
+    return rates(negative), rates(positive)
 
 
 def average_precision(scores: Floats, positive: Mask) -> float:
