@@ -182,7 +182,7 @@ def test_a_judge_is_asked_once_for_each_distinct_answer(tmp_path):
         for _ in range(2):
             graded = unghost.grade(run, judge="judge", judge_url=server.url)
     assert [row.state for row in graded] == ["correct", "abstained", "excluded"]
-    assert len(server.asked) == 6
+    assert len(server.asked) == 6 + 1  # the unreadable verdict is asked for again
     assert (run.path / "replies.jsonl").exists()
 
 

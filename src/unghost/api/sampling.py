@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from unghost.analysis import controls as control_list
 from unghost.answers.status import status
@@ -15,9 +15,11 @@ from unghost.api.auditing import Names, SignalFunction, Signals, audit
 from unghost.api.results import Audit
 from unghost.api.wiring import announce, listed
 from unghost.corpus.export import frame
+from unghost.corpus.outputs import check_output
 from unghost.corpus.records import Corpus
 from unghost.corpus.run import RunFolder
 from unghost.corpus.sources import others, read_questions
+from unghost.corpus.tables import paths_of
 from unghost.errors import InputError
 from unghost.models.opening import model_name
 from unghost.options import (
@@ -27,19 +29,22 @@ from unghost.options import (
     RunOptions,
     SampleOptions,
     Source,
+    Verifying,
     configured,
     flattened,
 )
-from unghost.options.keywords import (
-    RunKeywords,
-    SampleKeywords,
-)
+from unghost.options.keywords import RunKeywords, SampleKeywords
 from unghost.options.values import GradeFunction
 from unghost.sampling.batch import read_results, write_requests
 from unghost.sampling.loop import Tally, fill
 from unghost.signals.catalogue import select
 
+if TYPE_CHECKING:
+    from polars import DataFrame
+
 log = logging.getLogger("unghost")
+
+_DEFAULT_K = 3
 
 
 @dataclass(frozen=True)
@@ -52,19 +57,15 @@ class Run:
     def __fspath__(self) -> str:
         return str(self.path)
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "DataFrame":
         """A Polars frame with a row for each sample."""
         rows = [
-            (record.prompt.id, record.prompt.question, i, own.text, status(own).value, own.finish)
+            (record.prompt.id, record.prompt.question, index, sample.text, status(sample).value, sample.finish)
             for record in RunFolder(self.path).read().records
-            for i, own in enumerate(record.samples)
+            for index, sample in enumerate(record.samples)
         ]
-        return frame(
-            {
-                name: [row[i] for row in rows]
-                for i, name in enumerate(("id", "question", "sample", "response", "status", "finish"))
-            }
-        )
+        names = ("id", "question", "sample", "response", "status", "finish")
+        return frame({name: [row[place] for row in rows] for place, name in enumerate(names)})
 
     def _repr_html_(self) -> str:
         return str(self.to_frame()._repr_html_())
@@ -84,22 +85,25 @@ def sample(
     `model` is a checkpoint, a server's model with `base_url`, or a function from a question to its answer. With
     `batch_requests` or `batch_results`, OpenAI batch files stand in for it. `options` are those of `SampleOptions`.
     """
-    own = configured(SampleOptions, options)
-    folder, corpus, k = (
-        RunFolder(Path(out)),
-        read_questions(questions, own.columns, own.drawing.limit, own.seed),
-        own.k or 3,
-    )
+    chosen = configured(SampleOptions, options)
+    folder = RunFolder(Path(out))
+    k = chosen.k or _DEFAULT_K
+    corpus = read_questions(questions, chosen.columns, chosen.drawing.limit, chosen.seed)
     announce(corpus)
     if not _has_gold(corpus):
-        log.warning("%s has no gold answers%s. An audit will need --labels.", corpus.name, others(corpus))
-    results = list(map(Path, [batch_results] if isinstance(batch_results, str | Path) else batch_results))
-    if not results and not batch_requests:
-        spec = ModelSpec(model, own.decoding, own.runtime, preflight=own.drawing.preflight)
-        return Run(folder.path, fill(folder, corpus, spec, k, own.drawing.ray))
-    drawn = read_results(folder, corpus, model_name(model), own.decoding, k, results) if results else Tally()
+        log.warning("%s has no gold answers%s. An audit will need verifiers or --labels.", corpus.name, others(corpus))
+    if not batch_results and not batch_requests:
+        spec = ModelSpec(model, chosen.decoding, chosen.runtime, preflight=chosen.drawing.preflight)
+        return Run(folder.path, fill(folder, corpus, spec, k, chosen.drawing.ray))
+    if not isinstance(model, str) or chosen.drawing.ray is not None:
+        raise InputError("batch files are for a provider's model, given by its name, and do not go with --ray")
+    results = [Path(batch_results)] if isinstance(batch_results, str | Path) else list(map(Path, batch_results))
+    inputs = paths_of(questions, *results)
     if batch_requests:
-        write_requests(folder, corpus, model_name(model), own.decoding, k, Path(batch_requests))
+        check_output(batch_requests, inputs)
+    drawn = read_results(folder, corpus, model, chosen.decoding, k, results) if results else Tally()
+    if batch_requests:
+        write_requests(folder, corpus, model, chosen.decoding, k, Path(batch_requests), inputs)
     return Run(folder.path, drawn)
 
 
@@ -118,42 +122,54 @@ def run(
 
     With no arguments it asks a small model the bundled questions. `options` are those of `RunOptions`.
     """
-    own = configured(RunOptions, options)
+    chosen = configured(RunOptions, options)
+    grade = chosen.audit.check.grade
     select(listed(signals))  # a misspelt name is refused before anything is spent
     control_list.select(listed(controls))
-    grade = own.audit.check.grade
-    if grade.source.k == 1 or (own.decoding.base_url and not model):
-        raise InputError(
-            "an audit needs at least 2 samples a question. Use -k 3."
-            if grade.source.k == 1
-            else "--base-url needs --model"
-        )
-    corpus, model = (
-        read_questions(questions, grade.source.columns, own.drawing.limit, own.audit.statistics.seed),
-        model or DEFAULT_MODEL,
-    )
-    if not (_has_gold(corpus) or grader or grade.grading.labels):
+    if grade.source.k == 1:
+        raise InputError("an audit needs at least 2 samples a question. Use -k 3.")
+    if chosen.decoding.base_url and not model:
+        raise InputError("--base-url needs --model")
+    model = model or DEFAULT_MODEL
+    corpus = read_questions(questions, grade.source.columns, chosen.drawing.limit, chosen.audit.statistics.seed)
+    can_grade = _has_gold(corpus) or grader is not None or grade.grading.labels is not None
+    if not can_grade and not _can_verify(corpus, chosen.audit.check.verifying):
         raise InputError(
             f"{corpus.name} has no gold answers{others(corpus)}. Name their column with --columns.answers, "
-            "or use unghost sample."
+            "give --documents or --verifier-model to check the answers against, or use unghost sample."
         )
-    folder = Path(
-        out or Path("runs", re.sub(r"[^\w.-]+", "-", f"{Path(corpus.name).stem}-{Path(model_name(model)).name}"))
-    )
-    if out is None and not isinstance(model, str):  # its name does not show whether a function has changed
-        folder = next(path for n in count(1) if not (path := folder.with_name(f"{folder.name}-{n}")).exists())
-    spec = ModelSpec(model, own.decoding, grade.runtime, preflight=own.drawing.preflight)
-    fill(RunFolder(folder), corpus, spec, grade.source.k or 3, own.drawing.ray)
+    folder = RunFolder(Path(out) if out else _default_folder(corpus, model))
+    spec = ModelSpec(model, chosen.decoding, grade.runtime, preflight=chosen.drawing.preflight)
+    fill(folder, corpus, spec, grade.source.k or _DEFAULT_K, chosen.drawing.ray)
     gc.collect()  # the generator leaves memory before any encoder is loaded
-    auditing: dict[str, Any] = {
-        name: value for name, value in options.items() if name in flattened(own.audit) and name != "columns"
-    }
-    stored, asked = RunFolder(folder).read(), {record.prompt.id for record in corpus.records}
-    source = replace(stored, records=[record for record in stored.records if record.prompt.id in asked])
-    result = audit(source, signals=signals, score=score, controls=controls, grader=grader, **auditing)
-    result.save_html(folder / "report.html")
-    log.info("The report is %s", folder / "report.html")
+    audit_names = flattened(chosen.audit).keys() - {"columns"}
+    auditing: dict[str, Any] = {name: value for name, value in options.items() if name in audit_names}
+    result = audit(_asked(folder, corpus), signals=signals, score=score, controls=controls, grader=grader, **auditing)
+    result.save_html(folder.path / "report.html")
+    log.info("The report is %s", folder.path / "report.html")
     return result
+
+
+def _default_folder(questions: Corpus, model: Model) -> Path:
+    """A function always gets a new folder, since two functions may share a name."""
+    name = re.sub(r"[^\w.-]+", "-", f"{Path(questions.name).stem}-{Path(model_name(model)).name}")
+    if isinstance(model, str):
+        return Path("runs", name)
+    numbered = (Path("runs", f"{name}-{number}") for number in count(1))
+    return next(path for path in numbered if not path.exists())
+
+
+def _asked(folder: RunFolder, questions: Corpus) -> Any:
+    """The part of the run that holds these questions, as a source."""
+    stored = folder.read()
+    ids = {record.prompt.id for record in questions.records}
+    return replace(stored, records=[record for record in stored.records if record.prompt.id in ids])
+
+
+def _can_verify(corpus: Corpus, verifying: Verifying) -> bool:
+    if verifying.documents is not None or verifying.verifier or verifying.verifier_model:
+        return True
+    return any(record.prompt.passages for record in corpus.records)
 
 
 def _has_gold(corpus: Corpus) -> bool:

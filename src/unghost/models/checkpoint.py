@@ -1,8 +1,10 @@
 """Finding a transformers checkpoint and reading its config, without importing torch."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,34 +15,79 @@ from unghost.errors import ModelError, UnghostError
 
 TESTED_TRANSFORMERS = "5.27"
 
+_ADAPTER_CONFIG = "adapter_config.json"
+_DEFINING_FILES = ("*.safetensors", "*config.json", "tokenizer*", "chat_template*")
+_BLOCK_BYTES = 16 * 1024
+_MOST_BLOCKS = 4096
+
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A model on the hub or in a folder. `revision` is the hub commit, and None for a folder."""
+    """A model on the hub or in a folder. `revision` is the hub commit, and None for a folder.
+
+    A LoRA adapter has a `base`, whose config it shares.
+    """
 
     name: str
     revision: str | None
     config: dict[str, Any]
+    base: "Checkpoint | None" = None
 
-    @property
+    @cached_property
     def identity(self) -> str:
-        """A string that changes when the weights do."""
-        if self.revision:
-            return f"{self.name}@{self.revision}"
-        files = sorted(Path(self.name).resolve().glob("*.safetensors"))
-        return ";".join(f"{file}@{file.stat().st_mtime_ns}" for file in files)
+        """A string that changes when the weights do, and stays the same when a folder is copied."""
+        identity = f"{self.name}@{self.revision}" if self.revision else _folder_digest(Path(self.name))
+        return f"{identity} on {self.base.identity}" if self.base else identity
+
+    def has_file(self, name: str) -> bool:
+        return _locate(self.name, self.revision, [name]) is not None
 
 
 def find(name: str, revision: str | None = None) -> Checkpoint:
-    """Locate a checkpoint. A copy already on this machine is used without asking the hub."""
+    """Locate a checkpoint or an adapter. A copy already on this machine is used without asking the hub."""
     with loading(name):
-        if Path(name).is_dir():
-            return Checkpoint(name, None, orjson.loads((Path(name) / "config.json").read_bytes()))
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        file = _locate(name, revision, ["config.json", _ADAPTER_CONFIG])
+        if file is None:
+            raise FileNotFoundError(f"it has no config.json or {_ADAPTER_CONFIG}")
+        commit = None if Path(name).is_dir() else file.parent.name
+        if not file.with_name(_ADAPTER_CONFIG).exists():
+            return Checkpoint(name, commit, orjson.loads(file.read_bytes()))
+        adapter = orjson.loads(file.with_name(_ADAPTER_CONFIG).read_bytes())
+        if not adapter.get("base_model_name_or_path"):
+            raise ModelError(f"{name} is an adapter, and its {_ADAPTER_CONFIG} has no base_model_name_or_path")
+        base = find(adapter["base_model_name_or_path"], adapter.get("revision"))
+        return Checkpoint(name, commit, base.config, base)
 
-        cached = try_to_load_from_cache(name, "config.json", revision=revision)
-        file = Path(cached if isinstance(cached, str) else hf_hub_download(name, "config.json", revision=revision))
-        return Checkpoint(name, file.parent.name, orjson.loads(file.read_bytes()))
+
+def _locate(name: str, revision: str | None, files: Sequence[str]) -> Path | None:
+    """The first of these files that the checkpoint has."""
+    if Path(name).is_dir():
+        return next((Path(name, file) for file in files if Path(name, file).exists()), None)
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    cached = {file: try_to_load_from_cache(name, file, revision=revision) for file in files}
+    for path in cached.values():
+        if isinstance(path, str):
+            return Path(path)
+    for file, path in cached.items():
+        if path is None:  # anything else is the hub cache's note that the file does not exist
+            with suppress(RemoteEntryNotFoundError):
+                return Path(hf_hub_download(name, file, revision=revision))
+    return None
+
+
+def _folder_digest(folder: Path) -> str:
+    """Reads files of up to 64 MB whole, and that much of a larger one, evenly spread so that every layer counts."""
+    digest = blake2b(digest_size=8)
+    for path in sorted({path for pattern in _DEFINING_FILES for path in folder.glob(pattern) if path.is_file()}):
+        size = path.stat().st_size
+        digest.update(f"{path.name} {size}".encode())
+        with path.open("rb") as file:
+            for offset in range(0, size, max(_BLOCK_BYTES, size // _MOST_BLOCKS)):
+                file.seek(offset)
+                digest.update(file.read(_BLOCK_BYTES))
+    return digest.hexdigest()
 
 
 @contextmanager
@@ -54,6 +101,8 @@ def loading(name: str) -> Iterator[None]:
         cause = " ".join(str(error).split())[:400]
         if "trust_remote_code" in str(error):
             advice = "It needs its own code to run: pass --trust-remote-code if you trust its authors."
+        elif isinstance(error, ImportError):
+            advice = "Install the package that it names."
         elif isinstance(error, OSError | ValueError):
             advice = "Give a hub name or a checkpoint folder; for a model on a server, add --base-url."
         else:

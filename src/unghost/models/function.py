@@ -2,40 +2,74 @@
 
 import inspect
 from collections.abc import Callable, Generator, Sequence
+from threading import Event, Lock
 
-from unghost.corpus.records import Sample
+from cachetools import LRUCache
+
+from unghost.corpus.records import Prompt, Sample
 from unghost.errors import InputError
-from unghost.models.sampler import Draw, Request, stream_seed
+from unghost.models.fingerprint import fingerprint
+from unghost.models.identity import Identity
+from unghost.models.sampler import Draw, Request, is_cancelled, stream_seed
 from unghost.options import Decoding
 
 # Takes the question, after its context if it has one. It is also given `seed` and `messages` if it names them.
 ModelFunction = Callable[..., str | Sample]
+
+# A function that counts or logs its calls changes its own fingerprint, and is still the same model. This maps the
+# fingerprint that sampling left it with to the one that it started with.
+_started_as: LRUCache[str, str] = LRUCache(maxsize=1024)
+_started_as_lock = Lock()
 
 
 def function_name(function: Callable[..., object]) -> str:
     return getattr(function, "__name__", type(function).__name__)
 
 
+def function_identity(function: ModelFunction) -> Identity:
+    """The function's `unghost_version` attribute if its author gave it one, or else its fingerprint."""
+    if version := _version_of(function):
+        return {"code": f"version {version}"}
+    now = fingerprint(function)
+    with _started_as_lock:
+        return {"code": _started_as.get(now, now)}
+
+
+def _version_of(function: ModelFunction) -> object:
+    return getattr(function, "unghost_version", None)
+
+
 class FunctionSampler:
     """Calls the function once for each sample. If it raises, the run stops and can be resumed."""
 
     def __init__(self, function: ModelFunction, decoding: Decoding) -> None:
-        self._function, self._decoding = function, decoding
-        parameters = list(inspect.signature(function).parameters)
-        self._takes_text = parameters[:1] != ["messages"]
-        self._wants = {"seed", "messages"}.intersection(parameters)
-        self.settings = {"sampler": "function"}
+        self._function = function
+        self._decoding = decoding
+        self._parameters = list(inspect.signature(function).parameters)
+        self._identity = function_identity(function)
+        self.settings = {"sampler": "function", "identity": self._identity}
 
-    def sample(self, requests: Sequence[Request]) -> Generator[Draw]:
-        for prompt, indices in requests:
-            for index in indices:
-                offered = {
-                    "seed": stream_seed(self._decoding.seeds, prompt, index),
-                    "messages": prompt.chat(self._decoding.system),
-                }
-                reply = self._function(
-                    *[prompt.text] * self._takes_text, **{name: offered[name] for name in self._wants}
-                )
-                if not isinstance(reply, str | Sample):
-                    raise InputError(f"{function_name(self._function)} must return text or a Sample, not {reply!r}")
-                yield Draw(prompt.id, index, Sample(reply) if isinstance(reply, str) else reply)
+    def sample(self, requests: Sequence[Request], cancel: Event | None = None) -> Generator[Draw]:
+        try:
+            for prompt, indices in requests:
+                for index in indices:
+                    if is_cancelled(cancel):
+                        return
+                    yield Draw(prompt.id, index, self._call(prompt, index))
+        finally:
+            if not _version_of(self._function):
+                now = fingerprint(self._function)
+                with _started_as_lock:
+                    _started_as[now] = self._identity["code"]
+
+    def _call(self, prompt: Prompt, index: int) -> Sample:
+        keywords: dict[str, object] = {}
+        if "seed" in self._parameters:
+            keywords["seed"] = stream_seed(self._decoding.seeds, prompt, index)
+        if "messages" in self._parameters:
+            keywords["messages"] = prompt.chat(self._decoding.system)
+        arguments = [] if self._parameters[:1] == ["messages"] else [prompt.text]
+        reply = self._function(*arguments, **keywords)
+        if not isinstance(reply, str | Sample):
+            raise InputError(f"{function_name(self._function)} must return text or a Sample, not {reply!r}")
+        return Sample(reply) if isinstance(reply, str) else reply

@@ -1,9 +1,12 @@
 """Choosing the sampler for a model."""
 
+from pathlib import Path
+
 from unghost.errors import InputError, require
 from unghost.models.checkpoint import find
-from unghost.models.function import FunctionSampler, function_name
-from unghost.models.sampler import Sampler
+from unghost.models.function import FunctionSampler, function_identity, function_name
+from unghost.models.identity import Identity
+from unghost.models.sampler import Generates
 from unghost.options import Model, ModelSpec
 
 
@@ -11,7 +14,16 @@ def model_name(model: Model) -> str:
     return model if isinstance(model, str) else function_name(model)
 
 
-def open_sampler(spec: ModelSpec, k: int = 1) -> Sampler:
+def identity_at_hand(spec: ModelSpec) -> Identity | None:
+    """The identity of a function or a checkpoint folder, which takes no loading and no request."""
+    if not isinstance(spec.model, str):
+        return function_identity(spec.model)
+    if not spec.decoding.base_url and Path(spec.model).is_dir():
+        return {"weights": find(spec.model).identity}
+    return None
+
+
+def open_sampler(spec: ModelSpec, k: int = 1) -> Generates:
     """A function, a server's model if there is a base URL, or the local sampler that the config calls for."""
     model = spec.model
     if not isinstance(model, str):

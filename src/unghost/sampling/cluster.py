@@ -1,110 +1,143 @@
-"""A sampler that spreads its requests over a Ray cluster. Only the driver writes to the run folder."""
+"""A sampler that spreads its requests over a running Ray cluster. Only the driver writes to the run folder."""
 
 import logging
 import os
+import re
 from collections import deque
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from threading import Event
+from typing import Any, NamedTuple
 
-from unghost.errors import ModelError, UnghostError, require
+from unghost.errors import InputError, ModelError, UnghostError, require
+from unghost.models.function import function_identity
 from unghost.models.opening import open_sampler
-from unghost.models.sampler import Draw, Request, Sampler
+from unghost.models.sampler import Draw, Generates, Request, is_cancelled
 from unghost.options import ModelSpec
 
 _LARGEST_SHARE = 128  # questions sent to a worker at once; a killed worker loses no more
 _RESTARTS = 5
+_HOST_AND_PORT = re.compile(r"(?:ray://)?(?:\[[\w:]+\]|[\w.-]+):\d{1,5}")
+
+
+def cluster_address(address: str) -> str:
+    """An address from which Ray can only join a cluster. It starts one for some others, RAY_ADDRESS=local included."""
+    given = f"--ray {address!r}"
+    if address == "auto" and os.environ.get("RAY_ADDRESS"):
+        address = os.environ["RAY_ADDRESS"]
+        given = f"RAY_ADDRESS={address!r}"
+    if address != "auto" and not _HOST_AND_PORT.fullmatch(address):
+        raise InputError(
+            f"{given} is not the address of a running cluster, such as auto, HOST:PORT or ray://HOST:PORT. unghost "
+            "does not start Ray, whose head process requests cloud metadata addresses unasked. On one machine, leave "
+            "out --ray; or start a cluster yourself with `ray start --head`, and give --ray auto."
+        )
+    return address
+
+
+class _Result(NamedTuple):
+    """An error that the user can fix is returned, so that Ray does not wrap it."""
+
+    settings: Mapping[str, Any]
+    draws: list[Draw]
+    error: UnghostError | None = None
 
 
 class _Worker:
-    """Holds one copy of the model. Errors that the user can fix are returned, so that Ray does not wrap them."""
+    """Holds one copy of the model."""
 
     def __init__(self, spec: ModelSpec, k: int) -> None:
-        self._arguments = spec, k
-        self._sampler: Sampler | None = None
+        self._spec = spec
+        self._k = k
+        self._sampler: Generates | None = None
 
-    def sample(self, requests: Sequence[Request]) -> tuple[Mapping[str, Any], list[Draw], UnghostError | None]:
+    def sample(self, requests: Sequence[Request]) -> _Result:
         draws: list[Draw] = []
         try:
-            self._sampler = self._sampler or open_sampler(*self._arguments)
+            self._sampler = self._sampler or open_sampler(self._spec, self._k)
             draws.extend(self._sampler.sample(requests))
         except UnghostError as error:
-            return {}, draws, error
-        return self._sampler.settings, draws, None
+            return _Result({}, draws, error)
+        return _Result(self._sampler.settings, draws)
 
 
 class RaySampler:
     """One worker for each GPU, or else for each CPU. Ray restarts one that dies, and repeats its share."""
 
     def __init__(self, spec: ModelSpec, k: int, address: str) -> None:
+        address = cluster_address(address)
         require("ray", "--ray")
-        self._ray, self._started = _connect(address)
-        resources = self._ray.cluster_resources()
-        gpus = 0 if spec.decoding.base_url or spec.runtime.device == "cpu" else int(resources.get("GPU", 0))
-        slots = gpus or max(1, int(resources.get("CPU", 1)))
-        runtime = replace(
-            spec.runtime,
-            concurrency=max(1, spec.runtime.concurrency // slots),
-            rate=spec.runtime.rate and spec.runtime.rate / slots,
-        )
-        actor = self._ray.remote(
-            num_cpus=int(not gpus), num_gpus=int(bool(gpus)), max_restarts=_RESTARTS, max_task_retries=_RESTARTS
-        )
-        self._workers = [actor(_Worker).remote(replace(spec, runtime=runtime), k) for _ in range(slots)]
-        self.settings, _, error = self._get(self._workers[0].sample.remote([]))
-        if error:
-            self._close()
-            raise error
+        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+        import ray
 
-    def sample(self, requests: Sequence[Request]) -> Generator[Draw]:
+        self._ray = ray
+        self._is_our_connection = not ray.is_initialized()
+        if self._is_our_connection:
+            try:
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+            except (ConnectionError, ValueError) as error:
+                raise ModelError(f"cannot reach a Ray cluster at {address} ({error})") from None
+        # Every worker gets the driver's function, whose fingerprint need not survive being pickled.
+        self._known_here = {} if isinstance(spec.model, str) else {"identity": function_identity(spec.model)}
+        self._workers = self._start_workers(spec, k)
+        try:
+            first = self._get(self._workers[0].sample.remote([]))
+            if first.error:
+                raise first.error
+        except UnghostError:
+            self.close()
+            raise
+        self.settings = first.settings
+
+    def sample(self, requests: Sequence[Request], cancel: Event | None = None) -> Generator[Draw]:
         size = max(1, min(_LARGEST_SHARE, len(requests) // (4 * len(self._workers))))
         shares = deque(requests[start : start + size] for start in range(0, len(requests), size))
-        idle, busy, fatal = list(self._workers), dict[Any, Any](), None
-        try:
-            while busy or (shares and not fatal):
-                while idle and shares and not fatal:
-                    worker = idle.pop()
-                    busy[worker.sample.remote(shares.popleft())] = worker
-                (ready,), _ = self._ray.wait(list(busy))
-                idle.append(busy.pop(ready))
-                settings, draws, error = self._get(ready)
-                if not error and settings != self.settings:
-                    raise ModelError(
-                        f"the workers run different settings ({settings} and {self.settings}). "
-                        "Set --dtype and --revision."
-                    )
-                fatal = fatal or error
-                yield from draws
-            if fatal:
-                raise fatal
-        finally:
-            self._close()
+        idle = list(self._workers)
+        busy: dict[Any, Any] = {}
+        fatal = None
+        while True:
+            while idle and shares and not fatal and not is_cancelled(cancel):
+                worker = idle.pop()
+                busy[worker.sample.remote(shares.popleft())] = worker
+            if not busy:
+                break
+            (ready,), _ = self._ray.wait(list(busy))
+            idle.append(busy.pop(ready))
+            result = self._get(ready)
+            if not result.error and result.settings != self.settings:
+                raise ModelError(
+                    f"the workers run different settings ({result.settings} and {self.settings}). "
+                    "Set --dtype and --revision."
+                )
+            fatal = fatal or result.error
+            yield from result.draws
+        if fatal:
+            raise fatal
 
-    def _get(self, reference: Any) -> Any:
-        try:
-            return self._ray.get(reference)
-        except self._ray.exceptions.RayError as error:
-            raise ModelError(f"a Ray worker kept failing; the same command resumes. {str(error)[-400:]}") from None
-
-    def _close(self) -> None:
+    def close(self) -> None:
+        """End the workers, and leave the cluster running."""
         for worker in self._workers:
             self._ray.kill(worker)
-        if self._started:
+        if self._is_our_connection:
             self._ray.shutdown()
 
+    def _start_workers(self, spec: ModelSpec, k: int) -> list[Any]:
+        resources = self._ray.cluster_resources()
+        wants_gpu = not spec.decoding.base_url and spec.runtime.device != "cpu"
+        gpus = int(resources.get("GPU", 0)) if wants_gpu else 0
+        count = gpus or max(1, int(resources.get("CPU", 1)))
+        runtime = replace(
+            spec.runtime,
+            concurrency=max(1, spec.runtime.concurrency // count),
+            rate=spec.runtime.rate and spec.runtime.rate / count,
+        )
+        needs = {"num_cpus": 0, "num_gpus": 1} if gpus else {"num_cpus": 1, "num_gpus": 0}
+        actor = self._ray.remote(**needs, max_restarts=_RESTARTS, max_task_retries=_RESTARTS)(_Worker)
+        return [actor.remote(replace(spec, runtime=runtime), k) for _ in range(count)]
 
-def _connect(address: str | None) -> tuple[Any, bool]:
-    """Ray, and whether this call connected it. A local cluster listens on loopback alone and reports to no one."""
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    if address == "local":
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Ray's switch for staying on loopback, on any system
-    import ray
-
-    if ray.is_initialized():
-        return ray, False
-    local = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
-    try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **local)
-    except (ConnectionError, ValueError) as error:
-        raise ModelError(f"cannot reach a Ray cluster at {address} ({error})") from None
-    return ray, True
+    def _get(self, reference: Any) -> _Result:
+        try:
+            result: _Result = self._ray.get(reference)
+        except self._ray.exceptions.RayError as error:
+            raise ModelError(f"a Ray worker kept failing; the same command resumes. {str(error)[-400:]}") from None
+        return result._replace(settings={**result.settings, **self._known_here})

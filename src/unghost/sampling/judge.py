@@ -28,17 +28,29 @@ _VERDICT = re.compile(
 )
 
 
-def judge(model: CachedModel, cases: Sequence[tuple[str, Sequence[str], str]]) -> list[Verdict | None]:
-    """A verdict for each (question, gold answers, response), or None where the judge's reply cannot be read."""
-    prompts = [
-        Prompt(
-            "",
-            f"Question: {question}\nReference: {' | '.join(gold[:_SHOWN_ALIASES])}\nAnswer: "
-            f"{response}\nRIGHT, WRONG or DECLINED?",
-        )
-        for question, gold, response in cases
+def judge(model: CachedModel, cases: Sequence[tuple[Prompt, Sequence[str], str]]) -> list[Verdict | None]:
+    """A verdict for each (prompt, gold answers, response), or None where the judge's reply cannot be read."""
+    prompts = [Prompt("", _case_text(*case)) for case in cases]
+    replies = model.ask(prompts, usable=lambda reply: _read(reply) is not None)
+    return [_read(reply) for (reply,) in replies]
+
+
+def _case_text(prompt: Prompt, gold: Sequence[str], response: str) -> str:
+    """All that the answering model saw comes before the question, which may make no sense without it."""
+    if isinstance(prompt, str):
+        prompt = Prompt("", prompt)
+    turns = list(prompt.turns)
+    if turns and turns[-1]["content"] == prompt.question:
+        turns.pop()
+    lines = [f"Passage: {passage}" for passage in prompt.passages]
+    lines += [f"Conversation, {turn['role']}: {turn['content']}" for turn in turns]
+    lines += [
+        f"Question: {prompt.question}",
+        f"Reference: {' | '.join(gold[:_SHOWN_ALIASES])}",
+        f"Answer: {response}",
+        "RIGHT, WRONG or DECLINED?",
     ]
-    return [_read(reply) for (reply,) in model.ask(prompts)]
+    return "\n".join(lines)
 
 
 def _read(reply: Sample) -> Verdict | None:

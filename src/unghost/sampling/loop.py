@@ -2,19 +2,20 @@
 
 import logging
 import time
-from collections import Counter
-from collections.abc import Collection, Generator
-from contextlib import closing
+from collections.abc import Generator
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, replace
+from threading import Event
 
 from unghost.answers.status import Status, status
 from unghost.corpus.records import Corpus, Sample, Usage
 from unghost.corpus.run import RunFolder
 from unghost.errors import ModelError
-from unghost.models.opening import model_name, open_sampler
-from unghost.models.sampler import Draw, Sampler
+from unghost.models.opening import identity_at_hand, model_name, open_sampler
+from unghost.models.sampler import Draw, Generates
 from unghost.options import ModelSpec
-from unghost.sampling.plan import plan
+from unghost.sampling.cluster import RaySampler, cluster_address
+from unghost.sampling.plan import Plan, plan
 from unghost.sampling.progress import progress
 
 log = logging.getLogger("unghost")
@@ -37,41 +38,47 @@ class Tally:
     error: str | None = None
     """Why the last failed sample failed."""
 
-    def add(self, sample: Sample, own: Status) -> None:
+    def add(self, sample: Sample, is_lost: bool) -> None:
         usage = sample.usage or Usage()
         self.samples += 1
         self.prompt_tokens += usage.prompt_tokens
         self.completion_tokens += usage.completion_tokens
         self.seconds += usage.seconds
-        lost = Counter([sample.finish] if own is Status.LOST else [])
-        self.failed += lost["failed"]
-        self.error = sample.error if lost["failed"] else self.error
-        self.filtered += lost["filtered"]
-        self.cut_off += lost["length"] + lost["stop"]
+        if sample.finish == "failed":
+            self.failed += 1
+            self.error = sample.error
+        elif sample.finish == "filtered":
+            self.filtered += 1
+        elif is_lost:
+            self.cut_off += 1
 
     def __str__(self) -> str:
-        losses = (
-            (self.failed, "failed, which the same command retries"),
-            (self.filtered, "filtered"),
-            (self.cut_off, "cut off"),
-        )
-        tokens = f", using {self.prompt_tokens:,} prompt and {self.completion_tokens:,} completion tokens"
-        spent = f"Drew {self.samples:,} samples in {self.seconds:.0f} s{tokens * bool(self.completion_tokens)}"
-        return "; ".join([spent, *(f"{count:,} {what}" for count, what in losses if count)]) + "."
+        summary = f"Drew {self.samples:,} samples in {self.seconds:.0f} s"
+        if self.completion_tokens:
+            summary += f", using {self.prompt_tokens:,} prompt and {self.completion_tokens:,} completion tokens"
+        if self.filtered:
+            summary += f"; {self.filtered:,} filtered"
+        if self.cut_off:
+            summary += f"; {self.cut_off:,} cut off"
+        if self.failed:
+            summary += f"; {self.failed:,} failed, which the same command retries (the last: {self.error})"
+        return f"{summary}."
 
 
 def fill(folder: RunFolder, questions: Corpus, spec: ModelSpec, k: int, ray: str | None = None) -> Tally:
-    """Draw the samples that the folder lacks. A finished run opens no model."""
+    """Draw the samples that the folder lacks. A finished run loads no model and calls no server."""
+    address = None if ray is None else cluster_address(ray)
     with folder.lock():
         todo = plan(folder, questions, model_name(spec.model), spec.decoding, k)
+        spec = replace(spec, decoding=todo.continued(spec.decoding))
         if not todo.requests:
+            todo.refuse_another_model(identity_at_hand(spec))
             todo.save()
             log.info("%s is complete: nothing to draw.", folder.path)
             return Tally()
-        revision = spec.decoding.revision or todo.manifest["used"].get("revision")
-        sampler = _open(replace(spec, decoding=replace(spec.decoding, revision=revision)), k, ray)
-        todo.save(sampler.settings)
-        tally = store(folder, timed(_watched(sampler.sample(todo.requests), todo.retries)), todo.wanted)
+        with _opened(spec, k, address) as sampler:
+            todo.save(sampler.settings)
+            tally = store(folder, timed(_supervised(sampler, todo)), todo.wanted)
     if tally.failed == k * len(questions.records):
         raise ModelError(f"every request failed ({tally.error}). The same command tries again.")
     return tally
@@ -83,9 +90,9 @@ def store(folder: RunFolder, draws: Generator[Draw], total: int) -> Tally:
     try:
         with closing(draws), folder.writer() as write, progress("Sampling", total) as advance:
             for id, position, sample in draws:
-                own = status(sample)
-                write(id, position, sample, own)
-                tally.add(sample, own)
+                sample_status = status(sample)
+                write(id, position, sample, sample_status)
+                tally.add(sample, is_lost=sample_status is Status.LOST)
                 advance(1)
     except KeyboardInterrupt:
         log.info("What was drawn is saved, and the same command resumes.")
@@ -107,32 +114,41 @@ def timed(draws: Generator[Draw]) -> Generator[Draw]:
             yield draw._replace(sample=draw.sample._replace(usage=usage))
 
 
-def _watched(draws: Generator[Draw], retries: Collection[tuple[str, int]]) -> Generator[Draw]:
-    """Stop a run that is only burning its budget. A sample that fails again says nothing new."""
-    cut_off = failures = 0
-    with closing(draws):
+def _supervised(sampler: Generates, todo: Plan) -> Generator[Draw]:
+    """Cancel a run that is only burning its budget. A sample that fails again says nothing new."""
+    cancel = Event()
+    problem = None
+    cut_off = 0
+    failures_in_a_row = 0
+    with closing(sampler.sample(todo.requests, cancel)) as draws:
         for count, draw in enumerate(draws, 1):
             yield draw
-            failures = failures + ((draw.id, draw.position) not in retries) if draw.sample.finish == "failed" else 0
-            cut_off += draw.sample.finish == "length" and status(draw.sample) is Status.LOST
+            if problem:
+                continue  # the replies that were on their way are paid for
+            if draw.sample.finish != "failed":
+                failures_in_a_row = 0
+            elif (draw.id, draw.position) not in todo.retries:
+                failures_in_a_row += 1
+            if draw.sample.finish == "length" and status(draw.sample) is Status.LOST:
+                cut_off += 1
             if count >= _ENOUGH_TO_JUDGE and cut_off > 0.75 * count:
                 problem = (
                     f"{cut_off} of the first {count} replies were cut off before any answer, as happens when reasoning "
                     "uses up the budget. Sample into a new folder with a larger --max-tokens."
                 )
-            elif failures >= _FAILURES_IN_A_ROW:
-                problem = f"{failures} requests in a row failed ({draw.sample.error}). The same command resumes."
-            else:
-                continue
-            yield draws.throw(ModelError(problem))  # a server's sampler first yields the replies on their way
-            yield from draws
+            elif failures_in_a_row >= _FAILURES_IN_A_ROW:
+                problem = (
+                    f"{failures_in_a_row} requests in a row failed ({draw.sample.error}). The same command resumes."
+                )
+            if problem:
+                cancel.set()
+    if problem:
+        raise ModelError(problem)
 
 
-def _open(spec: ModelSpec, k: int, ray: str | None) -> Sampler:
-    if ray:
-        from unghost.sampling.cluster import RaySampler
-
-        return RaySampler(spec, k, ray)
+def _opened(spec: ModelSpec, k: int, ray_address: str | None) -> AbstractContextManager[Generates]:
+    if ray_address:
+        return closing(RaySampler(spec, k, ray_address))
     if isinstance(spec.model, str) and not spec.decoding.base_url:
         log.info("Loading %s", spec.model)
-    return open_sampler(spec, k)
+    return nullcontext(open_sampler(spec, k))

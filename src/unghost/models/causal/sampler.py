@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from functools import partial
 from random import Random
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from unghost.errors import InputError
 from unghost.models.causal.engine import Engine, Job, Stream
 from unghost.models.checkpoint import Checkpoint
 from unghost.models.prompting import Prompter
-from unghost.models.sampler import Draw, Request, stream_seed
+from unghost.models.sampler import Draw, Likelihood, Request, is_cancelled, stream_seed
 from unghost.models.weights import dtype_name, load_model, load_tokenizer
 from unghost.options import LONG_REPLY, SHORT_REPLY, ModelSpec
 
@@ -61,7 +62,7 @@ class CausalSampler:
         )
         return cls(model, load_tokenizer(checkpoint, trust_remote_code=trust), spec, checkpoint.revision)
 
-    def sample(self, requests: Sequence[Request]) -> Generator[Draw]:
+    def sample(self, requests: Sequence[Request], cancel: Event | None = None) -> Generator[Draw]:
         together = max(1, self._engine.budget // (2 * self._limit))  # streams of one prompt that fit the budget
         for start in range(0, len(requests), _REQUESTS_AT_ONCE):
             part = requests[start : start + _REQUESTS_AT_ONCE]
@@ -76,17 +77,17 @@ class CausalSampler:
                 jobs += [Job(tokens, streams[i : i + together]) for i in range(0, len(streams), together)]
             for job, stream in self._engine.run(jobs):
                 yield Draw(stream.key[0], stream.key[1], self._finish(stream, job.prompt))
+                if is_cancelled(cancel):
+                    return
 
-    def likelihoods(
-        self, prompts: Sequence[Prompt], replies: Sequence[Sequence[str]]
-    ) -> list[tuple[list[list[float]], int]]:
+    def likelihoods(self, prompts: Sequence[Prompt], replies: Sequence[Sequence[str]]) -> list[Likelihood]:
         """For each prompt, the log-probability of each token of each reply, and the tokens read in all."""
         space = " " if self._prompter.template else ""
         streams = [[self._forced(space + text) for text in texts] for texts in replies]
         jobs = [Job(tokens, own) for tokens, own in zip(self._encode(prompts, self._limit), streams, strict=True)]
         for _ in self._engine.run(jobs) if jobs else ():
             pass
-        return [([stream.logprobs for stream in job.streams], job.room(0)) for job in jobs]
+        return [Likelihood([stream.logprobs for stream in job.streams], job.room(0)) for job in jobs]
 
     def _forced(self, text: str) -> Stream:
         tokens = self._tokenizer.encode(text, add_special_tokens=False)[: self._limit] or [min(self._end_tokens)]

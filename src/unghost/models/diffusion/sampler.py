@@ -1,11 +1,12 @@
 """The sampler for LLaDA, Dream and masked language models."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
-from itertools import groupby
 from random import Random
-from typing import Any
+from threading import Event
+from typing import Any, NamedTuple
 
 import numpy as np
 from transformers import AutoTokenizer, PreTrainedTokenizerFast, Qwen2Tokenizer
@@ -19,7 +20,7 @@ from unghost.models.diffusion.families import DREAM, LLADA, Family
 from unghost.models.diffusion.network import load_network
 from unghost.models.diffusion.orders import Specials
 from unghost.models.prompting import Prompter
-from unghost.models.sampler import Draw, Request, stream_seed
+from unghost.models.sampler import Draw, Request, ShouldStop, is_cancelled, stream_seed
 from unghost.models.weights import dtype_name, load_tokenizer
 from unghost.options import ModelSpec
 
@@ -27,11 +28,18 @@ _TURN_ENDS = ("<|eot_id|>", "<|im_end|>", "[/Answer]")
 _SORT_WINDOW = 1024
 
 
+class _Work(NamedTuple):
+    id: str
+    position: int
+    canvas: Canvas
+
+
 class DiffusionSampler:
     """Each sample carries its trajectory, and the probability and entropy of each token when it was committed."""
 
     def __init__(self, model: Any, tokenizer: Any, checkpoint: Checkpoint, family: Family, spec: ModelSpec) -> None:
-        self._spec, self._tokenizer = spec, tokenizer
+        self._spec = spec
+        self._tokenizer = tokenizer
         self._prompter = Prompter.of(tokenizer, spec.decoding)
         specials = _specials(tokenizer, checkpoint, lines=bool(self._prompter.template))
         self.denoiser = Denoiser(model, family.recipe(spec.decoding), specials, family.shifted)
@@ -41,6 +49,7 @@ class DiffusionSampler:
             "dtype": dtype_name(model),
             "prompt": self._prompter.template or "the checkpoint's chat format",
             **asdict(self.denoiser.recipe),
+            "identity": {"weights": checkpoint.identity},
         }
 
     @classmethod
@@ -49,39 +58,44 @@ class DiffusionSampler:
         tokenizer = load_tokenizer(checkpoint, kind, spec.runtime.trust_remote_code)
         return cls(load_network(checkpoint, family, spec), tokenizer, checkpoint, family, spec)
 
-    def sample(self, requests: Sequence[Request]) -> Generator[Draw]:
-        budget = self._spec.runtime.batch_tokens or (1024 if self.denoiser.model.device.type == "cpu" else 4096)
-        for start in range(0, len(requests), _SORT_WINDOW):
-            ordered = sorted(
-                self._canvases(requests[start : start + _SORT_WINDOW]), key=lambda item: len(item[2].tokens)
-            )
-            for length, group in groupby(ordered, key=lambda item: len(item[2].tokens)):
-                alike, size = list(group), max(1, budget // length)
-                for batch in (alike[i : i + size] for i in range(0, len(alike), size)):
-                    for _ in self.denoiser.steps([canvas for _, _, canvas in batch]):
-                        pass
-                    yield from (Draw(id, index, self._finish(canvas)) for id, index, canvas in batch)
+    def sample(self, requests: Sequence[Request], cancel: Event | None = None) -> Generator[Draw]:
+        for batch in self._batches(requests):
+            if is_cancelled(cancel):
+                return
+            for _ in self.denoiser.steps([work.canvas for work in batch]):
+                pass
+            yield from (Draw(work.id, work.position, self._finish(work.canvas)) for work in batch)
 
-    def watch(
-        self, prompt: Prompt, k: int, stop: Callable[[int, Callable[[], list[Trajectory]]], bool]
-    ) -> list[Sample] | None:
+    def watch(self, prompt: Prompt, k: int, stop: ShouldStop) -> list[Sample] | None:
         """Denoise one question's K samples in step. None if `stop(steps done, trajectories so far)` ends it."""
-        canvases = [canvas for _, _, canvas in self._canvases([Request(prompt, tuple(range(k)))])]
+        canvases = [work.canvas for work in self._canvases([Request(prompt, tuple(range(k)))])]
         for done in self.denoiser.steps(canvases):
             if stop(done, lambda: [self._trajectory(canvas) for canvas in canvases]):
                 return None
         return [self._finish(canvas) for canvas in canvases]
 
-    def _canvases(self, requests: Sequence[Request]) -> Iterator[tuple[str, int, Canvas]]:
-        length, mask = self.denoiser.recipe.length, self.denoiser.specials.mask
+    def _batches(self, requests: Sequence[Request]) -> Iterator[list[_Work]]:
+        """Canvases of one length, as many as the budget of tokens holds."""
+        budget = self._spec.runtime.batch_tokens or (1024 if self.denoiser.model.device.type == "cpu" else 4096)
+        for start in range(0, len(requests), _SORT_WINDOW):
+            by_length = defaultdict(list)
+            for work in self._canvases(requests[start : start + _SORT_WINDOW]):
+                by_length[len(work.canvas.tokens)].append(work)
+            for length, alike in sorted(by_length.items()):
+                size = max(1, budget // length)
+                yield from (alike[first : first + size] for first in range(0, len(alike), size))
+
+    def _canvases(self, requests: Sequence[Request]) -> Iterator[_Work]:
+        length = self.denoiser.recipe.length
+        mask = self.denoiser.specials.mask
         positions = getattr(self.denoiser.model.config, "max_position_embeddings", None)
         encoded = self._prompter.encode([request.prompt for request in requests], positions and positions - length)
         for (prompt, indices), tokens in zip(requests, encoded, strict=True):
             closed = bool(self._prompter.template) and tokens[-1] in self._tokenizer.all_special_ids
-            opening, closing = (tokens[:-1], tokens[-1:]) if closed else (tokens, [])
+            split = len(tokens) - 1 if closed else len(tokens)
             for index in indices:
                 random = Random(stream_seed(self._spec.decoding.seeds, prompt, index))
-                yield prompt.id, index, Canvas(opening, closing, length, mask, random)
+                yield _Work(prompt.id, index, Canvas(tokens[:split], tokens[split:], length, mask, random))
 
     def _trajectory(self, canvas: Canvas) -> Trajectory:
         decode = partial(self._tokenizer.decode, skip_special_tokens=True)

@@ -1,153 +1,136 @@
 """The sampler for OpenAI-compatible servers: one request for each sample, many at a time."""
 
 import logging
-import re
 from collections import deque
 from collections.abc import Generator, Sequence
+from concurrent.futures import Future
 from pathlib import PurePath
 from queue import SimpleQueue
-from threading import Event, Thread
+from threading import Event
 from typing import Any
 
-from unghost.corpus.completions import from_completion, from_error
+from unghost.corpus.completions import from_completion, from_error, model_named_in
 from unghost.corpus.records import Prompt, Sample
 from unghost.errors import InputError, ModelError
-from unghost.models.sampler import Draw, Request
-from unghost.models.server.connection import Connection, Refused
-from unghost.models.server.requests import recognise, request_body, request_fields
-from unghost.options import ModelSpec
+from unghost.models.identity import identity_change
+from unghost.models.sampler import Draw, Request, is_cancelled
+from unghost.models.server.client import start
+from unghost.models.server.connection import Connection, Refused, TimedOut
+from unghost.models.server.providers import context_size, listed_model, overflows_context, recognise
+from unghost.models.server.requests import LIMITS, limited, request_body, request_fields
+from unghost.models.server.trial import Trial
+from unghost.options import LONG_REPLY, SHORT_REPLY, ModelSpec
 
 log = logging.getLogger("unghost")
 
-_TRIAL = Prompt("trial", "Invent a name for a new planet, and describe it in one surprising sentence.")
-_TRIAL_SAMPLES = 5
-_TRIAL_TOKENS = 48
-_NOT_SAMPLING = """{url} gave the same reply to {count} different seeds, so it is not sampling, and every error would \
-look like a Ghost. It may decode greedily, ignore the seed or sit behind a response cache. For transformers serve, add
-  --extra '{{"generation_config": "{{\\"do_sample\\": true, \\"top_k\\": 0}}"}}'"""
+_SILENT_QUESTIONS = 3  # that time out, with no other reply meanwhile, before the server counts as hung
 
 
 class ServerSampler:
-    """Opening one settles which fields the server accepts and, unless `preflight` is off, that it really samples.
+    """Opening one settles which fields the server accepts and, with `preflight`, that it really samples.
 
-    A judge or verifier may run at its own temperature, as reasoning models must.
+    Many threads may sample at once, each with up to `concurrency` requests in flight.
     """
 
     def __init__(self, model: str, base_url: str, spec: ModelSpec) -> None:
         if spec.decoding.hidden:
             raise InputError("--hidden needs a local model: a server does not give its hidden states")
-        self._model, self._spec = model, spec
+        self._model = model
+        self._spec = spec
         self._connection = Connection(base_url, spec)
-        listing = self._connection.models()
-        server, names = recognise(base_url, listing), [str(entry.get("id")) for entry in listing]
-        self._fields = request_fields(spec.decoding, server)
+        listing = start(self._connection.models()).result()
+        server = recognise(base_url, listing)
         if server == "ollama":
             log.warning("Ollama applies top-k 40, and this API cannot switch it off. Set top_k 0 in a Modelfile.")
-        self._negotiate(
-            ("seed", "logprobs", "top_logprobs", *(("temperature", "top_p") if spec.role != "answering" else ()))
-        )
+        trial = Trial(self._connection, model, spec)
+        self._fields, reply = start(trial.negotiate(request_fields(spec.decoding, server))).result()
         if spec.preflight and spec.decoding.temperature > 0:
-            self._check_sampling()
-        self.settings = {"sampler": "server", "server": server, "request": self._fields}
+            self._fields = start(trial.check_sampling(self._fields)).result()
+        said = {"listed": listed_model(model, listing), "replied": model_named_in(reply)}
+        self._identity = {part: name for part, name in said.items() if name}
+        self._default_limit = LONG_REPLY
+        self.settings = {"sampler": "server", "server": server, "request": self._fields, "identity": self._identity}
         if server == "llamacpp":  # which answers to any name
+            names = [str(entry.get("id")) for entry in listing]
             self.settings["served_model"] = model if model in names else PurePath(names[0]).name
 
-    def sample(self, requests: Sequence[Request]) -> Generator[Draw]:
-        return self._draws(requests, self._fields)
-
-    def _draws(self, requests: Sequence[Request], fields: dict[str, Any]) -> Generator[Draw]:
-        """Replies that are on their way when the run must stop are still yielded: they are paid for."""
+    def sample(self, requests: Sequence[Request], cancel: Event | None = None) -> Generator[Draw]:
         waiting = deque((prompt, index) for prompt, indices in requests for index in indices)
-        results: SimpleQueue[Draw | Exception | None] = SimpleQueue()
-        stop = Event()
-
-        def work() -> None:
-            try:
-                while not stop.is_set():
-                    try:
-                        prompt, index = waiting.popleft()
-                    except IndexError:
-                        break
-                    sample = self._ask(prompt, index, fields, stop)
-                    if sample.finish != "failed" or not stop.is_set():
-                        results.put(Draw(prompt.id, index, sample))
-                results.put(None)
-            except Exception as error:  # raised again below, in the caller's thread
-                stop.set()
-                results.put(error)
-
-        workers, fatal = min(self._spec.runtime.concurrency, len(waiting)), None
-        for _ in range(workers):
-            Thread(target=work, daemon=True).start()
+        in_flight: dict[Future[Sample], tuple[str, int]] = {}
+        finished: SimpleQueue[Future[Sample]] = SimpleQueue()
+        stopping = Event()
+        fatal: ModelError | None = None
+        silent_questions: set[str] = set()
         try:
-            while workers:
-                result = results.get()
-                if not isinstance(result, Draw):
-                    workers, fatal = workers - 1, fatal or result
-                    continue
+            while True:
+                if is_cancelled(cancel):
+                    stopping.set()
+                while waiting and len(in_flight) < self._spec.runtime.concurrency and not stopping.is_set():
+                    prompt, index = waiting.popleft()
+                    future = start(self._ask(prompt, index, stopping))
+                    in_flight[future] = (prompt.id, index)
+                    future.add_done_callback(finished.put)
+                if not in_flight:
+                    break
+                future = finished.get()
+                id, index = in_flight.pop(future)
                 try:
-                    yield result
-                except ModelError as error:  # thrown in by the caller, to stop the run
-                    stop.set()
-                    fatal = error
+                    sample = future.result()
+                    silent_questions.clear()
+                except TimedOut as error:
+                    sample = from_error(str(error))
+                    if error.in_silence:
+                        silent_questions.add(id)
+                except ModelError as error:
+                    fatal = fatal or error
+                    stopping.set()
+                    continue
+                if sample.finish != "failed" or not stopping.is_set():
+                    yield Draw(id, index, sample)
+                if len(silent_questions) >= _SILENT_QUESTIONS:
+                    raise ModelError(
+                        f"{sample.error}, for {_SILENT_QUESTIONS} questions in a row. The server seems hung; "
+                        "if it is only slow, raise --timeout. The same command resumes."
+                    )
         finally:
-            stop.set()
+            for future in in_flight:
+                future.cancel()
         if fatal:
             raise fatal
 
-    def _ask(self, prompt: Prompt, index: int, fields: dict[str, Any], stop: Event) -> Sample:
+    async def _ask(self, prompt: Prompt, index: int, stopping: Event) -> Sample:
         try:
-            body = request_body(self._model, fields, self._spec.decoding, prompt, index)
-            sample = from_completion(self._connection.complete(body, stop))[0]
+            reply = await self._complete(prompt, index, stopping)
+        except TimedOut:
+            raise
         except Refused as error:
             return from_error(str(error))
+        self._refuse_another_model(reply)
+        sample = from_completion(reply)[0]
         return sample._replace(error=sample.error and self._connection.scrub(sample.error))
 
-    def _brief(self) -> dict[str, Any]:
-        return self._fields | {
-            name: min(value, _TRIAL_TOKENS)
-            for name, value in self._fields.items()
-            if re.fullmatch("max_.*tokens", name)
-        }
-
-    def _negotiate(self, dispensable: Sequence[str]) -> None:
-        """Adapt to a refused field that the work can do without, and say so. Any other refusal stops the run."""
-        url = self._connection.base_url
+    async def _complete(self, prompt: Prompt, index: int, stopping: Event) -> Any:
+        """Where the user set no limit on tokens and ours overflows the model's context, it is halved until it fits."""
+        decoding = self._spec.decoding
+        is_our_limit = not decoding.max_tokens and not decoding.extra.keys() & LIMITS
+        limit = self._default_limit
         while True:
+            fields = limited(self._fields, limit) if is_our_limit else self._fields
+            body = request_body(self._model, fields, decoding, prompt, index)
             try:
-                self._connection.complete(
-                    request_body(self._model, self._brief(), self._spec.decoding, _TRIAL, 0), Event()
-                )
-                return
+                return await self._connection.complete(body, self._spec.runtime.timeout, stopping)
             except Refused as error:
-                invalid = error.status in (400, 403, 422)
-                named = [name for name in self._fields if invalid and re.search(rf"\b{re.escape(name)}\b", str(error))]
-                if "max_tokens" in named:
-                    self._fields["max_completion_tokens"] = self._fields.pop("max_tokens")
-                    log.info("%s takes max_completion_tokens in place of max_tokens.", url)
-                elif optional := [name for name in named if name in dispensable]:
-                    for name in ["logprobs", "top_logprobs"] if "logprobs" in optional[0] else optional[:1]:
-                        self._fields.pop(name, None)
-                    log.warning("%s refuses %s, so it is left out.", url, optional[0])
-                else:
-                    fix = (
-                        f"""To sample without it, add --extra '{{"{named[0]}": null}}'."""
-                        if named
-                        else "Check that URL and the model's name."
-                    )
-                    raise ModelError(
-                        f"{url} refused {named[0] if named else 'a trial request'} ({error}). {fix}"
-                    ) from None
+                if not (is_our_limit and limit > SHORT_REPLY and overflows_context(str(error))):
+                    raise
+                self._fit_default_limit(context_size(str(error)))
+                limit = min(limit // 2, self._default_limit)
 
-    def _check_sampling(self) -> None:
-        trial = _TRIAL._replace(
-            turns=({"role": "system", "content": "Be inventive."}, {"role": "user", "content": _TRIAL.question})
-        )
-        samples = [draw.sample for draw in self._draws([Request(trial, tuple(range(_TRIAL_SAMPLES)))], self._brief())]
-        replies = [reply for sample in samples if (reply := (sample.reasoning or "") + sample.text)]
-        if len(replies) > 2 and len(set(replies)) == 1:
-            raise ModelError(_NOT_SAMPLING.format(url=self._connection.base_url, count=len(replies)))
-        values = [value for sample in samples for value in sample.logprobs or ()]
-        if values and not any(values):
-            self._fields = {name: value for name, value in self._fields.items() if "logprobs" not in name}
-            log.warning("The server's log-probabilities are all 0, which is a placeholder, so none are recorded.")
+    def _fit_default_limit(self, context: int | None) -> None:
+        if context and SHORT_REPLY <= context // 2 < self._default_limit:
+            self._default_limit = context // 2
+            log.warning("%s holds %d tokens in all, so a reply gets at most %d.", self._model, context, context // 2)
+
+    def _refuse_another_model(self, reply: Any) -> None:
+        name = model_named_in(reply)
+        if name and (change := identity_change(self._identity, {"replied": name})):
+            raise ModelError(f"{self._connection.base_url} has changed its model: {change}.")
