@@ -1,35 +1,36 @@
 """One model on one data set, with every question graded and given its state."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unghost.answers.ahead import Graded, graded_ahead
-from unghost.answers.consensus import Attempt, Entails, attempt, by_entailment
-from unghost.answers.grade import NO_GOLD, WRONG, Grade, grade
+from unghost.answers.consensus import Attempt, Entails, Replies, clustered, clustered_by_entailment
+from unghost.answers.grade import NO_GOLD, WRONG, Case, Grade
 from unghost.answers.interpreter import Interpreter
+from unghost.answers.reading import Reading, unanswered, whole
 from unghost.answers.state import State, state
 from unghost.answers.status import Status
 from unghost.answers.words import words
 from unghost.corpus import cells
-from unghost.corpus.records import Record
+from unghost.corpus.records import Prompt, Record
 from unghost.errors import InputError
 from unghost.options import Rules
 from unghost.stats.estimate import Floats, Integers, Mask
 from unghost.stats.resample import Cells
 
-Case = tuple[str, Sequence[str], str]  # a question, its gold answers and a response
+__all__ = ["DECLINED", "Case", "Grader", "Study", "Verdict", "common_k", "study"]
+
 # Grades many cases at once, in place of the alias rules.
 Grader = Callable[[Sequence[Case]], Sequence[Grade]]
 
 DECLINED = Grade(False, reason="declined")
 _LOST = Grade(None, reason="lost")
-_AT_ONCE = 250  # questions clustered and then graded while their words are still cached
+_AT_ONCE = 500  # questions read, graded and clustered while their words are still remembered
 
 
 class Verdict(NamedTuple):
@@ -89,13 +90,27 @@ class Study:
 
     @cached_property
     def groups(self) -> Integers:
-        """Equal for questions that ask the same thing, which must stay in one fold."""
-        numbers: dict[tuple[str, ...], int] = {}
-        return np.array([numbers.setdefault(words(one.question), len(numbers)) for one in self.attempts])
+        """Equal for questions that ask the same thing, after the same turns and of the same passages.
+
+        Such questions must stay in one fold, and be resampled together.
+        """
+        numbers: dict[Hashable, int] = {}
+        return np.array([numbers.setdefault(_group_of(one.prompt), len(numbers)) for one in self.attempts])
+
+    @cached_property
+    def methods(self) -> dict[str, int]:
+        """How many samples were read in each way, the commonest first. Lost samples are not counted."""
+        found = Counter(
+            reading.method
+            for one in self.attempts
+            for reading, status in zip(one.readings, one.statuses, strict=True)
+            if status is not Status.LOST
+        )
+        return dict(found.most_common())
 
     def counts(self) -> dict[str, int]:
         found = Counter(self.states)
-        return {own.value: found[own] for own in State}
+        return {kind.value: found[kind] for kind in State}
 
     def column(self, name: str) -> Floats:
         """A numeric column of the source, with NaN for its gaps. Values for each sample are averaged over K."""
@@ -110,10 +125,8 @@ class Study:
         return values
 
     def take(self, rows: Sequence[int] | Integers) -> "Study":
-        def of(items: Sequence[Any]) -> list[Any]:
-            return [items[i] for i in rows]
-
-        return Study(of(self.records), of(self.attempts), of(self.verdicts), self.rules)
+        records = [self.records[i] for i in rows]
+        return Study(records, [self.attempts[i] for i in rows], [self.verdicts[i] for i in rows], self.rules)
 
     def reclustered(self, attempts: Sequence[Attempt]) -> "Study":
         """The same grades under other clusters."""
@@ -124,21 +137,16 @@ class Study:
     ) -> "Study":
         """The study of only the samples at these positions, or under other rules of agreement."""
         rules = rules or self.rules
-        attempts = [
-            attempt(
-                one.prompt,
-                tuple([one.samples[i] for i in positions]),
-                rules,
-                statuses=[one.statuses[i] for i in positions],
-            )
-            for one in self.attempts
-        ]
-        attempts = by_entailment(attempts, rules, entails) if entails and rules.agree == "entailment" else attempts
+        questions = [one.replies(positions) for one in self.attempts]
+        if entails and rules.agree == "entailment":
+            attempts = clustered_by_entailment(questions, rules, entails)
+        else:
+            attempts = [clustered(replies, rules) for replies in questions]
         grades = [tuple([verdict.grades[i] for i in positions]) for verdict in self.verdicts]
         return replace(self, rules=rules)._judged(attempts, grades)
 
     def _judged(self, attempts: Sequence[Attempt], grades: Sequence[tuple[Grade, ...]]) -> "Study":
-        verdicts = [_verdict(one, own, None, self.rules) for one, own in zip(attempts, grades, strict=True)]
+        verdicts = [_verdict(one, graded, None, self.rules) for one, graded in zip(attempts, grades, strict=True)]
         return Study(self.records, attempts, verdicts, self.rules)
 
 
@@ -157,63 +165,105 @@ def study(
     served: str | None = None,
     grader: Grader | None = None,
 ) -> Study:
-    """Grade each distinct response once. A record's labels outrank the grader, which outranks the alias rules."""
-    rules = interpreter.rules
-    size = len(records) if grader or rules.agree == "entailment" else _AT_ONCE
-    parts = [records[start : start + size] for start in range(0, len(records), size)]
-    attempts, verdicts = list[Attempt](), list[Verdict]()
-    for part, ahead in zip(parts, [{}] if grader else graded_ahead(parts, k, rules), strict=True):
-        own = interpreter.attempts(part, k, served)
-        graded = _ask(grader, part, own) if grader else ahead
-        for i, (record, one) in enumerate(zip(part, own, strict=True)):
-            settled = _settled(record, one)
-            known = {
-                text: graded.get((i, text)) or grade(one.question, record.answers, text, rules)
-                for text in _to_grade(one, settled)
-            }
-            grades = tuple([fixed or known[text] for fixed, text in zip(settled, one.responses, strict=True)])
-            if (grader or record.labels) and (statuses := _corrected(one, grades)) != one.statuses:
-                again = attempt(one.prompt, one.samples, rules, statuses=statuses)
-                [one] = interpreter.finished([record], [again], served)
+    """Read, grade and cluster each distinct response once.
+
+    A record's labels outrank the grader, which outranks the alias rules.
+    """
+    size = max(len(records), 1) if grader or interpreter.rules.agree == "entailment" else _AT_ONCE
+    attempts: list[Attempt] = []
+    verdicts: list[Verdict] = []
+    for start in range(0, len(records), size):
+        part = records[start : start + size]
+        questions = interpreter.replies(part, k)
+        given = interpreter.served(part, served) if served else None
+        settled = [_settled(record, replies) for record, replies in zip(part, questions, strict=True)]
+        known = _graded(part, _to_grade(questions, settled, given, interpreter.rules), interpreter, grader)
+        grades = [
+            tuple(
+                [fixed or known[i, reading.text] for fixed, reading in zip(settled[i], replies.readings, strict=True)]
+            )
+            for i, replies in enumerate(questions)
+        ]
+        for i, record in enumerate(part):
+            if grader or record.labels:
+                questions[i] = _corrected(questions[i], grades[i])
+        for i, one in enumerate(interpreter.cluster(questions, given)):
             attempts.append(one)
-            verdicts.append(_verdict(one, grades, known.get(one.answer or ""), rules))
-    return Study(records, attempts, verdicts, rules)
+            verdict = _verdict(one, grades[i], known.get((i, given[i].text)) if given else None, interpreter.rules)
+            if one.reading and given and part[i].served_label is not None:
+                verdict = verdict._replace(served_correct=part[i].served_label)
+            verdicts.append(verdict)
+    return Study(records, attempts, verdicts, interpreter.rules)
 
 
-def _settled(record: Record, one: Attempt) -> list[Grade | None]:
+def _group_of(prompt: Prompt) -> Hashable:
+    """A conversation's last turn is its question. Its system message only sets the scene."""
+    earlier = [turn["content"] for turn in prompt.turns[:-1] if turn["role"] not in ("system", "developer")]
+    if not earlier and not prompt.passages:
+        return words(prompt.question)
+    return words(prompt.question), tuple(earlier), prompt.passages
+
+
+def _settled(record: Record, replies: Replies) -> list[Grade | None]:
     """The grade of each sample that needs no grader."""
-    without_gold = None if record.answers else WRONG
-    grades = [None if own is Status.ANSWERED else _LOST if own is Status.LOST else without_gold for own in one.statuses]
+    by_status = {Status.ANSWERED: None, Status.LOST: _LOST, Status.DECLINED: None if record.answers else WRONG}
+    grades = [by_status[status] for status in replies.statuses]
     for position, label in enumerate((record.labels or ())[: len(grades)]):
         if label is not None and grades[position] is not _LOST:
             grades[position] = Grade(label)
     return grades
 
 
-def _corrected(one: Attempt, grades: Sequence[Grade]) -> tuple[Status, ...]:
-    """A judge may find abstentions that the rules missed, and a sample that is labelled right is an answer."""
-    return tuple(
-        Status.DECLINED if own == DECLINED else Status.ANSWERED if own.correct else status
-        for own, status in zip(grades, one.statuses, strict=True)
-    )
+def _to_grade(
+    questions: Sequence[Replies], settled: Sequence[list[Grade | None]], given: Sequence[Reading] | None, rules: Rules
+) -> dict[tuple[int, str], Reading]:
+    """Each distinct response that is not settled, by its question's position and its text."""
+    wanted = {
+        (i, reading.text): reading
+        for i, replies in enumerate(questions)
+        for reading, fixed in zip(replies.readings, settled[i], strict=True)
+        if fixed is None
+    }
+    for i, reading in enumerate(given or ()):
+        is_sampled = any(words(reading.text) == words(sampled.text) for sampled in questions[i].readings)
+        if not is_sampled and (reading.asserts or rules.protocol == "paper"):
+            wanted[i, reading.text] = reading
+    return wanted
 
 
-def _to_grade(one: Attempt, settled: list[Grade | None]) -> dict[str, None]:
-    texts = {text: None for text, fixed in zip(one.responses, settled, strict=True) if fixed is None}
-    return texts if one.served is not None or one.answer is None else texts | {one.answer: None}
+def _graded(
+    records: Sequence[Record], wanted: dict[tuple[int, str], Reading], interpreter: Interpreter, grader: Grader | None
+) -> dict[tuple[int, str], Grade]:
+    """An outside grader is not asked about an abstention."""
+    known: dict[tuple[int, str], Grade] = {}
+    if grader:
+        asked = [key for key, reading in wanted.items() if reading.answer is not None]
+        cases = [Case(records[i].prompt, records[i].answers, text) for i, text in asked]
+        known = dict(zip(asked, grader(cases), strict=True))
+    rest = [key for key in wanted if key not in known]
+    by_rules = interpreter.grade([(records[key[0]].prompt, records[key[0]].answers, wanted[key]) for key in rest])
+    return known | dict(zip(rest, by_rules, strict=True))
 
 
-def _ask(grader: Grader, records: Sequence[Record], attempts: Sequence[Attempt]) -> Graded:
-    """The outside grader's word on each distinct response that is not an abstention."""
-    keys = [
-        (i, text)
-        for i, (record, one) in enumerate(zip(records, attempts, strict=True))
-        for text in _to_grade(one, _settled(record, one))
-        if text not in (one.responses[position] for position in one.declined)
-    ]
-    return dict(zip(keys, grader([(attempts[i].question, records[i].answers, text) for i, text in keys]), strict=True))
+def _corrected(replies: Replies, grades: Sequence[Grade]) -> Replies:
+    """A judge may find abstentions that the reading missed, and a sample that is labelled right is an answer."""
+    statuses = list(replies.statuses)
+    readings = list(replies.readings)
+    for position, grade in enumerate(grades):
+        if grade == DECLINED:
+            statuses[position] = Status.DECLINED
+            readings[position] = unanswered(readings[position].text, asserts=False)
+        elif grade.correct and statuses[position] is Status.DECLINED:
+            statuses[position] = Status.ANSWERED
+            readings[position] = whole(readings[position].text)
+    return replies._replace(readings=tuple(readings), statuses=tuple(statuses))
 
 
 def _verdict(one: Attempt, grades: tuple[Grade, ...], apart: Grade | None, rules: Rules) -> Verdict:
-    served = grades[one.served] if one.served is not None else apart if apart and one.answer is not None else NO_GOLD
+    """`apart` is the grade of a served reply that is none of the samples."""
+    served = NO_GOLD
+    if one.served is not None:
+        served = grades[one.served]
+    elif apart and one.reading:
+        served = apart
     return Verdict(*state(one, grades, rules), grades, None if served == DECLINED else served.correct)

@@ -1,172 +1,165 @@
-"""Is a response right? By the paper's containment, or by rules closer to a human judge."""
+"""Is a reply right? Its final answer is compared with the gold, or the whole of it by the paper's containment."""
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
-import regex
-
-from unghost.answers.claims import NEGATION, asserted, guesses
-from unghost.answers.lexicon import FUNCTION_WORDS
-from unghost.answers.mention import mentions
-from unghost.answers.numbers import is_number
-from unghost.answers.phrase import occurrences, phrase
+from unghost.answers.kinds import WRONG, Grade, compared
+from unghost.answers.languages import scripts_of
+from unghost.answers.marks import marked
+from unghost.answers.namesakes import is_namesake
+from unghost.answers.naming import echoes
+from unghost.answers.paper import contained
 from unghost.answers.questions import Question, read_question
-from unghost.answers.sentences import first_sentence
-from unghost.answers.span import yes_or_no
-from unghost.answers.spelling import beginnings
-from unghost.answers.status import declines
-from unghost.answers.words import CACHE, content_words, fold, stems, tokens, words
+from unghost.answers.reading import Reading, offered_in, read_by_rules, restates
+from unghost.answers.refusals import specifics
+from unghost.answers.sentences import Extent
+from unghost.answers.words import content_words
+from unghost.corpus.records import Prompt
 from unghost.options import Rules
 
-_SCRIPTS = (
-    "Latin Cyrillic Greek Arabic Hebrew Devanagari Bengali Tamil Telugu Gujarati Gurmukhi Kannada Malayalam Sinhala "
-    "Thai Lao Khmer Myanmar Ethiopic Georgian Armenian Hangul"
-)
-_SCRIPT = regex.compile(
-    "|".join([*(rf"(\p{{{name}}}+)" for name in _SCRIPTS.split()), r"([\p{Han}\p{Kana}\p{Hira}]+)"])
-)
-_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|（[^（）]*）")
-_NUMBERING = re.compile(r"(?:^|\s)\d{1,2}\. ")
-_NAME_SUFFIX = re.compile(r"(?!King|Queen|Pope|Prince|Emperor|World)((?:[A-Z][a-z]+ ){3,})III?")
-_KIND_OF = re.compile(r"(?i:(?:in )?(?:the )?(?:book|gospel|city|town|state|province|island)) of ([A-Z].*)")
-_CONVERSION = re.compile(r"[0-9][^()]* \(([0-9][0-9,.]*\s[a-z]+)\)")
-_EITHER = re.compile(r",? (?:or|accept|aka) |[;|]", re.IGNORECASE)
+__all__ = ["NO_GOLD", "WRONG", "Case", "Grade", "backs", "echoes", "grade", "grade_reading", "statement_of"]
 
-
-class Grade(NamedTuple):
-    """`correct` is None where there is no way to tell, and `reason` then says why."""
-
-    correct: bool | None
-    alias: str | None = None
-    reason: str | None = None
-
-
-WRONG = Grade(False)
 NO_GOLD = Grade(None, reason="no gold answer")
 OTHER_SCRIPT = Grade(None, reason="answer in another script than its aliases")
+GOLD_AND_RIVAL = Grade(None, reason="the reply has both the gold and another answer, and no model read it")
+
+_CONTRAST = re.compile(r"[,;] (?:while|whereas|(?:al)?though|but|however)\b|; ")
+_RESTATING = 0.6  # the share of the question's words that makes a sentence a direct answer to it
+
+
+class Case(NamedTuple):
+    """One reply for a grader or a judge, without its reasoning."""
+
+    prompt: Prompt
+    answers: Sequence[str]
+    response: str
+
+    @property
+    def question(self) -> str:
+        return self.prompt.question
 
 
 def grade(question: str, aliases: Sequence[str], response: str, rules: Rules) -> Grade:
-    """Grade a response, which holds no reasoning, and say which alias it matched."""
+    """Grade a response, which holds no reasoning, with no model to read it."""
+    if rules.protocol == "paper":
+        return _by_containment(aliases, response, rules)
+    asked = read_question(question)
+    return grade_reading(asked, aliases, read_by_rules(response, asked), rules)
+
+
+def grade_reading(question: Question, aliases: Sequence[str], reading: Reading, rules: Rules) -> Grade:
+    """Grade what a reply was read to say, and say which alias it matched."""
+    if rules.protocol == "paper" or not aliases:
+        return _by_containment(aliases, reading.text, rules)
     aliases = aliases[:1] if rules.gold == "main" else aliases
+    if alias := _verbatim(aliases, reading.text):
+        return Grade(True, alias)
+    if reading.answer is None:
+        return WRONG
+    golds = [final_gold(alias) for alias in aliases]
+    found = backs(question, golds, reading)
+    while found.alias is not None and is_namesake(question, found.alias, reading.answer):
+        golds = [gold for gold in golds if gold != found.alias]
+        found = backs(question, golds, reading) if golds else WRONG
+    if found is WRONG and _in_another_script(aliases, reading.answer) and not question.choices:
+        return OTHER_SCRIPT
+    return found
+
+
+def final_gold(alias: str) -> str:
+    """The alias or, if it is a worked solution, the answer that it marks."""
+    if len(alias) < 24 and "#" not in alias:
+        return alias
+    mark = marked(alias)
+    if mark and (mark.closed or any(stop in alias[: mark.extent.start] for stop in (". ", "\n"))):
+        return mark.extent.of(alias).strip().partition("\n")[0] or alias
+    return alias
+
+
+def backs(question: Question, aliases: Sequence[str], reading: Reading) -> Grade:
+    """Whether a reply gives one of the aliases as its answer, and not just in passing."""
+    answer = reading.answer or ""
+    if reading.method not in ("rules", "reader"):
+        return compared(question, aliases, answer)
+    offered = offered_in(reading.text, question)
+    statement = statement_of(reading, offered)
+    if question.polar:
+        return compared(question, aliases, statement)
+    if question.choices or question.options:
+        found = compared(question, aliases, answer)
+        if found.correct or question.choices or question.choice(answer):
+            return found
+    anywhere = compared(question, aliases, "\n".join(part.of(reading.text) for part in offered))
+    if not anywhere.correct:
+        return anywhere if reading.method == "rules" else _by_answer_alone(question, aliases, reading, statement)
+    if (direct := compared(question, aliases, statement)).correct:
+        return direct
+    elsewhere = [
+        part.of(reading.text) for part in offered if compared(question, aliases, part.of(reading.text)).correct
+    ]
+    if not elsewhere:
+        return anywhere  # a list, spread over several lines
+    if reading.method == "rules":
+        return GOLD_AND_RIVAL
+    return WRONG if _is_rival(question, anywhere.alias or "", reading, statement, elsewhere) else anywhere
+
+
+def statement_of(reading: Reading, offered: Sequence[Extent]) -> str:
+    """The sentence that holds the answer, less any clause that is set against it."""
+    text = reading.text
+    around = [part for part in offered if part.start < reading.end and reading.start < part.end]
+    start, end = around[0].start, around[-1].end
+    for contrast in _CONTRAST.finditer(text, start, end):
+        if contrast.end() <= reading.start:
+            start = contrast.end()
+        elif contrast.start() >= reading.end:
+            return text[start : contrast.start()]
+    return text[start:end]
+
+
+def _by_answer_alone(question: Question, aliases: Sequence[str], reading: Reading, statement: str) -> Grade:
+    """A formula is compared only when it stands alone, and the rest of a reply can hide a date or an amount."""
+    found = compared(question, aliases, reading.answer or "")
+    return found if found.correct and not re.search(r"(?i)\b(?:or|not|never)\b|n['’]t", statement) else WRONG
+
+
+def _is_rival(question: Question, alias: str, reading: Reading, statement: str, elsewhere: list[str]) -> bool:
+    """Whether the reply answers directly with another name or number, and so has the gold only in passing.
+
+    Where the answer is a description, or the gold's sentence answers the question too, people accept the reply.
+    """
+    answer = reading.answer or ""
+    if not reading.confident or not content_words(answer).isdisjoint(content_words(alias)):
+        return False
+    is_specific = specifics(f"is {answer}", question)
+    is_direct = restates(statement, question, _RESTATING) or len(statement.split()) <= len(answer.split()) + 4
+    return (
+        bool(is_specific)
+        and is_direct
+        and not any(restates(part, question, _RESTATING) for part in elsewhere if statement not in part)
+    )
+
+
+def _by_containment(aliases: Sequence[str], response: str, rules: Rules) -> Grade:
     if not aliases:
         return NO_GOLD
-    if rules.protocol == "paper":
-        alias = _contained(aliases, response, rules.match)
-    else:
-        alias = _verbatim(aliases, response) or _meant(read_question(question), aliases, response)
-        if alias is None and not declines(response) and _other_script(aliases, response):
-            return OTHER_SCRIPT
+    alias = contained(aliases[:1] if rules.gold == "main" else aliases, response, rules.match)
     return WRONG if alias is None else Grade(True, alias)
-
-
-def echoes(question: str, alias: str) -> bool:
-    """Whether an alias says nothing that the question does not."""
-    own = stems(content_words(alias))
-    return any(word[:3] in fold(question) or not word.isalpha() for word in own) and own <= read_question(question).echo
-
-
-@lru_cache(CACHE)
-def _spaced(text: str) -> str:
-    return f" {' '.join(tokens(text))} "
-
-
-def _contained(aliases: Sequence[str], response: str, match: str) -> str | None:
-    if response in aliases:
-        return response
-    prepare = str.casefold if match == "substring" else _spaced
-    text = prepare(response)
-    return next((alias for alias in aliases if (wanted := prepare(alias)) in text and wanted.strip()), None)
 
 
 def _verbatim(aliases: Sequence[str], response: str) -> str | None:
     text = response.lower().removesuffix(".")
-    return next((alias for alias in aliases if alias.lower().removesuffix(".") == text), None) if response else None
-
-
-def _meant(question: Question, aliases: Sequence[str], response: str) -> str | None:
-    if declines(response):
-        return None
-    response = response.replace("\xa0", " ")
-    if response.startswith("1. ") and " 2. " in response.replace("\n", " "):
-        response = _NUMBERING.sub("; ", response)
-    sentence = first_sentence(response)
-    main = aliases[0].partition(" (")[0]
-    if len(main) < 8 and (wanted := yes_or_no(main, question._replace(polar=False))):
-        if given := yes_or_no(sentence, question):
-            return aliases[0] if given == wanted else None
-        if question.polar:
-            return None
-    if question.options and (right := [alias for alias in aliases if _is_option(alias, question)]):
-        claim = asserted(sentence, question)
-        if picked := question.choice(claim):
-            hedged = len(question.options) > 1 and re.search(r"(?i)\bboth\b| or ", claim.partition(",")[0])
-            return next((alias for alias in right if question.choice(alias) == picked and not hedged), None)
-    alias = _named(question, aliases, response)
-    if alias is not None and not _EITHER.search(alias) and not phrase(alias).is_list:
-        rivals = [guess for guess in guesses(response, question) if _named(question, aliases, guess) is None]
-        if rivals and len(rivals) < len(guesses(response, question)):
-            return None
-    return alias
-
-
-def _is_option(alias: str, question: Question) -> bool:
-    own = stems(content_words(alias))
-    named = [option for option in question.options if option & own]
-    return bool(named) and question.choice(alias) is not None and 2 * len(own & question.echo) >= len(own)
-
-
-def _named(question: Question, aliases: Sequence[str], response: str) -> str | None:
-    claim, starts = asserted(response, question), beginnings(response)
     for alias in aliases:
-        if starts.isdisjoint(beginnings(alias)) and not FUNCTION_WORDS.issuperset(words(alias)):
-            continue
-        reply = phrase(response if claim is response or NEGATION.search(alias) else claim)
-        for reading in _readings(alias):
-            wanted = phrase(reading)
-            if FUNCTION_WORDS.issuperset(wanted.words):  # The Who, or It
-                sentence, size = words(first_sentence(reply.text)), len(wanted.words)
-                if sentence[-size:] == wanted.words or (size > 1 and sentence[:size] == wanted.words):
-                    return alias
-            elif not stems(wanted.words) <= question.echo:
-                if mentions(wanted, reply, question):
-                    return alias
-            elif (count := occurrences(wanted, reply)) and _offered(question, aliases, reading, response, count):
-                return alias
+        if response and alias.lower().removesuffix(".") == text:
+            return alias
     return None
 
 
-@lru_cache(CACHE)
-def _readings(alias: str) -> tuple[str, ...]:
-    """Each side of the alias's "or", without brackets, a long name's II or "the city of"; and its other unit."""
-    alias = part[1] if (part := _NAME_SUFFIX.fullmatch(alias) or _KIND_OF.fullmatch(alias)) else alias
-    return (*filter(str.strip, _EITHER.split(_BRACKETS.sub(" ", alias))), *_CONVERSION.findall(alias)) or (alias,)
-
-
-def _offered(question: Question, aliases: Sequence[str], alias: str, response: str, count: int) -> bool:
-    """Whether words that the question holds too are given as the answer, and not merely repeated."""
-    sentence = first_sentence(response)
-    if stems(content_words(sentence)) <= question.echo:
-        return len(content_words(sentence)) <= len(content_words(alias)) + 1 or echoes(question.text, aliases[0])
-    predicate = re.split(r"\b(?:is|was|are|were)\b", sentence)[-1]
-    last_number = tuple(word for word in words(sentence) if is_number(word))[-1:]
-    if content_words(predicate) == content_words(alias) or last_number == words(alias):
-        return True
-    repeats = stems(content_words(sentence) - content_words(alias)) & question.echo
-    expected = occurrences(phrase(alias), phrase(question.text)) if repeats else 0
-    return count > expected and all(echoes(question.text, other) for other in aliases)
-
-
-def _other_script(aliases: Sequence[str], response: str) -> bool:
-    if response.isascii() and aliases[0].isascii():
+def _in_another_script(aliases: Sequence[str], answer: str) -> bool:
+    if answer.isascii() and aliases[0].isascii():
         return False
-    own, gold = _scripts(response), frozenset().union(*map(_scripts, aliases))
-    if any(map(str.isdigit, response)) and all(any(map(str.isdigit, alias)) for alias in aliases):
+    given, gold = scripts_of(answer), frozenset().union(*map(scripts_of, aliases))
+    if any(map(str.isdigit, answer)) and all(any(map(str.isdigit, alias)) for alias in aliases):
         return False  # numbers can be compared in any script
-    return bool(own) and own.isdisjoint(gold or _scripts("a"))
-
-
-def _scripts(text: str) -> frozenset[int | None]:
-    return frozenset(run.lastindex for run in _SCRIPT.finditer(fold(text)))
+    return bool(given) and given.isdisjoint(gold or scripts_of("a"))

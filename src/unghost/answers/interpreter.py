@@ -1,75 +1,149 @@
 """The one way from replies to what they say, which grading, agreement and verifiers share."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from threading import Lock
 from typing import Literal
 
-from unghost.answers.consensus import Attempt, attempt, by_entailment
-from unghost.answers.grade import grade
+from cachetools import LRUCache
+
+from unghost.answers import sameness
+from unghost.answers.consensus import Attempt, Replies, clustered, clustered_by_entailment, read_alone, replies_of
+from unghost.answers.grade import Grade, grade_reading
 from unghost.answers.questions import read_question
+from unghost.answers.readers import ChatReader, ExtractiveReader, Reader, read_prose
 from unghost.answers.reading import Reading, read_by_rules
-from unghost.answers.span import span
-from unghost.answers.words import jaccard
 from unghost.corpus import cells
-from unghost.corpus.records import MISSING, Prompt, Record, Sample
+from unghost.corpus.records import MISSING, Prompt, Record
 from unghost.errors import InputError
 from unghost.models.encoders.suite import EncoderSuite
 from unghost.options import Rules
 
-_LENIENT = Rules()
+__all__ = ["ChatReader", "Interpreter", "support"]
+
+VERSION = "2"  # of the default protocol's reading, sameness and grading. The paper's stay at 1.
+_REMEMBERED = 4_000_000  # characters of questions and replies that a model has read
 
 
-@dataclass(frozen=True)
-class ChatReader:
-    """A chat model that reads prose. `ask` gives one reply for each prompt."""
+class _ProseMemory:
+    """The readings that a model made lately, so that no step asks it twice."""
 
-    name: str
-    ask: Callable[[Sequence[Prompt]], Sequence[Sample]]
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._entries: LRUCache[tuple[str, str], tuple[Reading, int]] = LRUCache(_REMEMBERED, lambda entry: entry[1])
+
+    def read(self, reader: Reader, prose: Mapping[tuple[str, str], Reading]) -> dict[tuple[str, str], Reading]:
+        with self._lock:
+            known = {key: self._entries[key][0] for key in prose if key in self._entries}
+        new = [key for key in prose if key not in known]
+        if new:
+            known |= zip(new, read_prose(reader, [(key[0], prose[key]) for key in new]), strict=True)
+        with self._lock:
+            for question, text in new:
+                if (size := len(question) + len(text) + 200) <= _REMEMBERED:
+                    self._entries[question, text] = known[question, text], size
+        return known
 
 
 @dataclass(frozen=True)
 class Interpreter:
-    """Prose is read by the encoders' span reader unless `reader` names a chat model, or the rules alone."""
+    """Prose is read by the encoders' span reader unless `reader` names a chat model, or the rules alone.
+
+    Every method takes a batch, and may be called from several threads at once.
+    """
 
     rules: Rules
     encoders: EncoderSuite
     reader: ChatReader | Literal["rules"] | None = None
+    _memory: _ProseMemory = field(default_factory=_ProseMemory, init=False, repr=False, compare=False)
 
     @property
     def versions(self) -> Mapping[str, str]:
         """What read, compared and graded the replies. Guards and results record it."""
-        return {"reading": "1", "sameness": "1", "grading": "1"}
+        version = "1" if self.rules.protocol == "paper" else VERSION
+        model = self._prose_reader()
+        return {"reading": version, "sameness": version, "grading": version, "reader": model.name if model else "rules"}
 
     def read(self, replies: Sequence[tuple[Prompt, str]]) -> list[Reading]:
-        return [read_by_rules(text) for _, text in replies]
+        """What each reply says in answer to its prompt. Each distinct reply is read once."""
+        readings = self._read([(prompt.question, [text]) for prompt, text in replies])
+        return [reading for (reading,) in readings]
 
-    def attempts(self, records: Sequence[Record], k: int, served: str | None = None) -> list[Attempt]:
-        """The gold-free view of each record's first K samples. Samples that a record lacks are lost."""
-        attempts = [attempt(record.prompt, (record.samples + (MISSING,) * k)[:k], self.rules) for record in records]
-        return self.finished(records, attempts, served)
+    def replies(self, records: Sequence[Record], k: int) -> list[Replies]:
+        """Each record's first K samples, read. Samples that a record lacks are lost."""
+        samples = [r.samples if len(r.samples) == k else (r.samples + (MISSING,) * k)[:k] for r in records]
+        texts = [
+            (r.prompt.question, [sample.text for sample in drawn]) for r, drawn in zip(records, samples, strict=True)
+        ]
+        return [
+            replies_of(record.prompt, drawn, readings, self.rules)
+            for record, drawn, readings in zip(records, samples, self._read(texts), strict=True)
+        ]
 
-    def finished(self, records: Sequence[Record], attempts: list[Attempt], served: str | None) -> list[Attempt]:
+    def cluster(self, questions: Sequence[Replies], served: Sequence[Reading] | None = None) -> list[Attempt]:
+        """Group each question's samples by their answers. `served` is what production serves, if not the plurality."""
         if self.rules.agree == "entailment":
-            attempts = by_entailment(attempts, self.rules, self.encoders.entailment.mutual)
+            attempts = clustered_by_entailment(questions, self.rules, self.encoders.entailment.mutual)
+        else:
+            attempts = [clustered(replies, self.rules) for replies in questions]
         if served is None:
             return attempts
-        for i, record in enumerate(records):
+        return [one.serving(reading, self.rules) for one, reading in zip(attempts, served, strict=True)]
+
+    def served(self, records: Sequence[Record], column: str) -> list[Reading]:
+        """The reading of the reply that each record has in this column."""
+        replies = []
+        for record in records:
             try:
-                attempts[i] = attempts[i].serving(cells.text(record.columns.get(served)) or "", self.rules)
+                replies.append((record.prompt, cells.text(record.columns.get(column)) or ""))
             except ValueError as error:
-                raise InputError(f"column {served}, question {record.prompt.id}: {error}") from None
-        return attempts
+                raise InputError(f"column {column}, question {record.prompt.id}: {error}") from None
+        return self.read(replies)
+
+    def attempts(self, records: Sequence[Record], k: int, served: str | None = None) -> list[Attempt]:
+        """The gold-free view of each record's first K samples."""
+        return self.cluster(self.replies(records, k), self.served(records, served) if served else None)
+
+    def grade(self, cases: Sequence[tuple[Prompt, Sequence[str], Reading]]) -> list[Grade]:
+        """For each prompt, gold aliases and reading, whether the reply is right."""
+        return [
+            grade_reading(read_question(prompt.question), aliases, reading, self.rules)
+            for prompt, aliases, reading in cases
+        ]
 
     def support(self, triples: Sequence[tuple[Prompt, str, str]]) -> list[float]:
         """For each prompt, answer and other answer, how far the other backs the first: 0 to 1."""
-        return [support(prompt.question, answer, other) for prompt, answer, other in triples]
+        pairs = self._read([(prompt.question, [answer, other]) for prompt, answer, other in triples])
+        return [
+            sameness.support(read_question(prompt.question), served, other)
+            for (prompt, _, _), (served, other) in zip(triples, pairs, strict=True)
+        ]
+
+    def _read(self, questions: Sequence[tuple[str, list[str]]]) -> list[tuple[Reading, ...]]:
+        """The readings of each question's replies."""
+        known: dict[tuple[str, str], Reading] = {}
+        prose: dict[tuple[str, str], Reading] = {}
+        for asked, texts in questions:
+            question = read_question(asked)
+            for text in texts:
+                if (asked, text) not in known:
+                    reading = known[asked, text] = read_alone(text, question, self.rules)
+                    if reading.method == "rules" and not question.polar:
+                        prose[asked, text] = reading
+        if prose and (model := self._prose_reader()):
+            known |= self._memory.read(model, prose)
+        return [tuple([known[asked, text] for text in texts]) for asked, texts in questions]
+
+    def _prose_reader(self) -> Reader | None:
+        if self.reader == "rules" or self.rules.protocol == "paper":
+            return None
+        if self.reader is None:
+            return ExtractiveReader(self.encoders) if find_spec("torch") and find_spec("transformers") else None
+        return self.reader
 
 
 def support(question: str, answer: str, other: str) -> float:
-    """How far another response backs an answer: 1 if either would pass for the other, else their spans' overlap."""
-    if answer == other or any(
-        grade(question, [a[:200]], b, _LENIENT).correct for a, b in ((answer, other), (other, answer))
-    ):
-        return 1.0
+    """`Interpreter.support` for one pair, with no model to read prose."""
     asked = read_question(question)
-    return jaccard(span(answer, asked).words, span(other, asked).words)
+    return sameness.support(asked, read_by_rules(answer, asked), read_by_rules(other, asked))

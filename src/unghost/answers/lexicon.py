@@ -1,11 +1,11 @@
 """Word lists. Each entry is written as `words.tokens` leaves it: in lower case and without accents."""
 
 
-def _listed(text: str) -> frozenset[str]:
+def listed(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-FUNCTION_WORDS = _listed(
+FUNCTION_WORDS = listed(
     # English
     "a an the of in on at to for from by with as into onto about and or but nor so than that this these those there "
     "is are was were be been being am do does did has have had having would should could shall might must "
@@ -22,21 +22,21 @@ FUNCTION_WORDS = _listed(
     "的 是 了 在 和 与 为 于 吗 呢 の は です"
 )
 # In Swahili alone these are function words; elsewhere they are answers, such as Na and Au.
-SWAHILI_PARTICLES = _listed("ni na wa la cha au")
-SWAHILI_QUESTION = _listed("je gani nani nini wapi lini ngapi wangapi mingapi ipi upi yupi kipi lipi")
-NEGATIONS = _listed("not no never neither none si sio siyo नहीं ليس ليست 不 没 没有")
-YES = _listed("yes yeah yep true ndio ndiyo naam हाँ हां نعم 是 是的 对 对的 ใช่ oui ja да")
-NO = _listed("no nope false hapana नहीं لا 否 不 不是 不对 ไม่ ไม่ใช่ non nein нет")
+SWAHILI_PARTICLES = listed("ni na wa la cha au")
+SWAHILI_QUESTION = listed("je gani nani nini wapi lini ngapi wangapi mingapi ipi upi yupi kipi lipi")
+NEGATIONS = listed("not no never neither none si sio siyo नहीं ليس ليست 不 没 没有")
+YES = listed("yes yeah yep true ndio ndiyo naam हाँ हां نعم 是 是的 对 对的 ใช่ oui ja да")
+NO = listed("no nope false hapana नहीं لا 否 不 不是 不对 ไม่ ไม่ใช่ non nein нет")
 
-ABBREVIATIONS = _listed("st mr mrs ms dr prof mt ft jr sr vs gen col lt sgt capt rev gov sen pres approx bros ca fr")
+ABBREVIATIONS = listed("st mr mrs ms dr prof mt ft jr sr vs gen col lt sgt capt rev gov sen pres approx bros ca fr")
 
 # Words that may be dropped from a name, or stand before one, without changing who is meant.
-TITLES = _listed(
+TITLES = listed(
     "mr mrs ms miss dr doctor prof professor sir dame lord lady king queen prince princess emperor president senator "
     "general captain admiral colonel saint pope chef"
 )
 # Words that a name cannot lose: West Virginia is not Virginia.
-QUALIFIERS = _listed("new north south east west non anti vice deputy northern equatorial")
+QUALIFIERS = listed("new north south east west non anti vice deputy northern")
 
 _NICKNAMES = (
     "william:bill,billy,willie robert:bob,bobby,robbie richard:dick,rick,ricky james:jim,jimmy john:jack,johnny "

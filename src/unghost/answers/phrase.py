@@ -1,13 +1,13 @@
 """An alias or a reply as the grader compares them."""
 
 import re
-from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from unghost.answers.lexicon import FUNCTION_WORDS, QUALIFIERS
+from unghost.answers.memo import remembered
 from unghost.answers.numbers import is_number
-from unghost.answers.words import CACHE, Words, is_unspaced, words
+from unghost.answers.words import Words, is_unspaced, words
 
 _CLAUSE = re.compile(r"""[;:!?()\[\]"“”\n，。；]|,(?!\d)|(?<=\w{4})\.(?=\s)| [-–—] |(?<=[a-z] A) (?![A-Z])""")
 _LOWER_CASE = re.compile(r"(?<![\w'’-])[a-z]+\b")
@@ -34,7 +34,7 @@ class Phrase(NamedTuple):
     text: str
 
 
-@lru_cache(CACHE)
+@remembered
 def phrase(text: str) -> Phrase:
     meant = text if text.islower() else _NOT_NAMES.sub("", text)
     parts = _CLAUSE.split(meant)
@@ -80,7 +80,6 @@ def occurrences(alias: Phrase, reply: Phrase) -> int:
             edges = reply.words[max(first - 1, 0) : first + 1], reply.words[end - 1 : end + 1]
             same_numbers &= not any(len(edge) == 2 and _HAN_DIGITS.issuperset(edge) for edge in edges)  # 八 in 十八
             renamed = first and reply.words[first - 1] in QUALIFIERS and reply.runs[first - 1] == reply.runs[first]
-            count += same_numbers and not (
-                renamed and reply.words[first - 1] not in reply.common and len(reply.words) < 8
-            )
+            if same_numbers and not (renamed and reply.words[first - 1] not in reply.common):
+                count += 1
     return count

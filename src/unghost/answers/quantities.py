@@ -29,7 +29,7 @@ def in_range(alias: Phrase, reply: Phrase, question: Question) -> bool:
         low, high = (start + share * (10 if start % 100 else 100) for share in _THIRDS[period[1]])
         return low <= given[0] < high and (start > 0 and "bc" not in reply.words)
     wanted = [float(word) for word in alias.words if _PLAIN_NUMBER.fullmatch(word)]
-    units, other_units = (_UNIT_NAMES.intersection(own.words) for own in (alias, reply))
+    units, other_units = (_UNIT_NAMES.intersection(side.words) for side in (alias, reply))
     if len(alias.words) == len(wanted) == 1 and "percent" in other_units and isclose(100 * wanted[0], given[0]):
         return True  # a spreadsheet stores 71% as 0.71
     if not wanted or (units and other_units and units.isdisjoint(other_units)):

@@ -1,12 +1,13 @@
 """What a question gives away: its own words, and the alternatives that it offers."""
 
 import re
-from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
+from unghost.answers.choices import Option, options_in
 from unghost.answers.lexicon import FUNCTION_WORDS, SWAHILI_PARTICLES, SWAHILI_QUESTION
-from unghost.answers.words import CACHE, content_words, stem, stems, terms, words
+from unghost.answers.memo import remembered
+from unghost.answers.words import content_words, stem, stems, terms, words
 
 _POLAR = re.compile(
     r"(?:^|[.,:]\s+)(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b(?! you\b)[^.,]*$"
@@ -25,12 +26,16 @@ _BREAK = re.compile(r"[,:;?，：？،]| [-–—] ")
 
 
 class Question(NamedTuple):
-    """`echo` holds the stems of the question's own words, and each option the stems that set it apart."""
+    """`echo` holds the stems of the question's own words, and each option the stems that set it apart.
+
+    `options` are the alternatives in its wording, as in "the Nile or the Rhine", and `choices` those that it labels.
+    """
 
     text: str
     echo: frozenset[str]
     options: tuple[frozenset[str], ...]
     polar: bool
+    choices: tuple[Option, ...]
 
     @property
     def two_way(self) -> bool:
@@ -50,14 +55,14 @@ class Question(NamedTuple):
         return None
 
 
-@lru_cache(CACHE)
+@remembered
 def read_question(text: str) -> Question:
-    own, ending = words(text), " ".join(text[-1000:].split())
-    options = _options(ending) if not text.isascii() or not _OFFERING.isdisjoint(own) else ()
-    asked = None if own and own[0] in _OPEN else _POLAR.search(ending)
+    written, ending = words(text), " ".join(text[-1000:].split())
+    options = _options(ending) if not text.isascii() or not _OFFERING.isdisjoint(written) else ()
+    asked = None if written and written[0] in _OPEN else _POLAR.search(ending)
     polar = not options and asked is not None and not (asked.start() and _ASKS.search(text))
-    particles = () if SWAHILI_QUESTION.isdisjoint(own) else SWAHILI_PARTICLES
-    return Question(text, stems(terms(own)).union(particles), options, polar)
+    particles = () if SWAHILI_QUESTION.isdisjoint(written) else SWAHILI_PARTICLES
+    return Question(text, stems(terms(written)).union(particles), options, polar, options_in(text))
 
 
 def _options(text: str) -> tuple[frozenset[str], ...]:

@@ -1,15 +1,51 @@
-"""What a reply is taken to say."""
+"""What a reply is taken to say, as far as rules can tell. Prose is then passed to a reader, where there is one."""
 
-from typing import NamedTuple
+import re
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from unghost.answers.status import declines
-from unghost.corpus.reasoning import final_answer
+from unghost.answers.choices import picked_by_label
+from unghost.answers.lexicon import listed
+from unghost.answers.marks import before_new_question, corrected, marked
+from unghost.answers.maths import without_latex
+from unghost.answers.questions import Question
+from unghost.answers.refusals import Parts, new_words, parts_of, specifics
+from unghost.answers.sentences import Extent
+from unghost.answers.stock_refusals import is_degenerate
+from unghost.answers.words import content_words, stems
+from unghost.answers.working import result_of_working
+
+if TYPE_CHECKING:
+    from unghost.answers.splitting import Claim
+
+# "terse" is taken as it is, "marked" where the reply says which is its answer, and "working" at its last result.
+# Prose is read by "rules", or by a model as "reader". A "refusal" has no answer.
+Method = Literal["terse", "marked", "working", "rules", "reader", "refusal"]
+
+_SHORT_SENTENCE = 8  # words that the question lacks; a sentence with no more is its own answer
+_BARE_WORDS = 3
+_FEW_PLAIN_WORDS = re.compile(r"(?:It is )?([A-Z0-9][a-z0-9]*(?: [A-Z0-9][a-z0-9]*){0,2}|[a-z]+)\.?").fullmatch
+# A reply of a few plain words needs a closer look only if it has one of these.
+_TELLING = listed(
+    "i we no not none nothing cannot unable impossible hard insufficient unknown unanswerable unclear unsure uncertain "
+    "idk dunno dont please contact consult ask check try visit answer is sijui sifahamu sina siwezi sikupata sijapata "
+    "sielewi haijulikani unbekannt desconozco bilmiyorum keine non ni nie nao pas aucune geen tidak"
+)
+_FULL_STOP = re.compile(r"(?<!\.)[.。।][*_\"'”’)\]]*$")
+_CONTRAST = re.compile(r"[,;] (?:while|whereas|(?:al)?though|but|however)\b|; ")
+_PERSONAL = re.compile(r"\b(?:I|[Mm]y|me)\b")
+_GUESS = re.compile(
+    r"(?i)\W*(?:maybe|perhaps|probably|possibly|i think|i believe|i'd (?:say|guess)|my (?:best )?guess"
+    r"|it(?:'s| is| was| sounds| seems| looks| (?:might|may|could) be)(?! (?:\w+ )?(?:to|that|not|best|possible)\b))\b"
+)
+_CONCLUDES = re.compile(r"(?i)\W*(?:so|therefore|thus|hence|in conclusion)\b|所以|因此")
+_WANTS_SPECIFICS = re.compile(r"(?i)\b(?:who|whom|whose|when|where|year|how (?:many|much|long|old|far))\b")
 
 
 class Reading(NamedTuple):
     """`text` is the reply without its reasoning, and `answer` its final answer, found at `text[start:end]`.
 
     `answer` is None where the reply gives none. `asserts` is false only for nothing but refusal and pleasantry.
+    `confident` says that a reader model left little doubt which words are the answer.
     """
 
     text: str
@@ -17,11 +53,146 @@ class Reading(NamedTuple):
     start: int
     end: int
     asserts: bool
-    method: str
+    method: Method
+    confident: bool = False
+
+    @property
+    def claims(self) -> tuple["Claim", ...]:
+        """Everything that the reply asserts, with offsets into `text`."""
+        from unghost.answers.splitting import claims_of
+
+        return claims_of(self.text)
 
 
-def read_by_rules(reply: str) -> Reading:
-    text = final_answer(reply)
-    if declines(text):
-        return Reading(text, None, 0, 0, asserts=False, method="rules")
-    return Reading(text, text, 0, len(text), asserts=True, method="rules")
+def whole(text: str) -> Reading:
+    return Reading(text, text, 0, len(text), True, "terse")
+
+
+def found_at(text: str, extent: Extent, method: Method) -> Reading:
+    return Reading(text, extent.of(text), *extent, asserts=True, method=method)
+
+
+def unanswered(text: str, *, asserts: bool, method: Method = "refusal") -> Reading:
+    return Reading(text, None, 0, 0, asserts, method)
+
+
+def read_by_rules(text: str, question: Question) -> Reading:
+    """Read a reply that holds no reasoning. The method is "rules" wherever a reader model would do better."""
+    plain = _FEW_PLAIN_WORDS(text)
+    if plain and _TELLING.isdisjoint(plain[1].lower().split()):
+        return whole(text)
+    if is_degenerate(text):
+        return unanswered(text, asserts=False)
+    reply = before_new_question(text)
+    mark = marked(reply)
+    correction = corrected(reply, mark.extent.end if mark and mark.closed else mark.extent.start if mark else 0)
+    if correction is not None and (answer := _first_answer(reply, question, correction)):
+        return found_at(text, answer, "marked")
+    if mark and mark.closed:
+        return _closed_answer(text, mark.extent.trimmed(text), question)
+    if mark and (answer := _first_answer(reply, question, mark.extent.start)):
+        return found_at(text, answer, "marked")
+    parts = parts_of(reply, question)
+    if mark and not (after := parts_of(reply, question, mark.extent.start)).offered and after.refuses:
+        return unanswered(text, asserts=after.asserts or _says_more(reply[: mark.extent.start]))
+    if not parts.offered and not any(map(str.isalnum, reply)):
+        return whole(text)  # such as the band !!!
+    if not parts.offered:
+        return unanswered(text, asserts=parts.asserts or reply is not text)
+    return _unmarked(text, parts, question)
+
+
+def offered_in(text: str, question: Question) -> list[Extent]:
+    """The parts of a reply that may hold its answer."""
+    return parts_of(before_new_question(text), question).offered
+
+
+def restates(part: str, question: Question, share: float) -> bool:
+    """Whether a part of a reply repeats at least this share of the question's words."""
+    return len(stems(content_words(part)) & question.echo) >= share * len(question.echo) > 0
+
+
+def _says_more(text: str) -> bool:
+    return len(text.split()) > _BARE_WORDS
+
+
+def _closed_answer(text: str, extent: Extent, question: Question) -> Reading:
+    answer = without_latex(extent.of(text))
+    inside = parts_of(answer, question)
+    if answer in ("", "null") or (inside.refuses and not inside.offered):
+        return unanswered(text, asserts=inside.asserts or _says_more(text[: extent.start] + text[extent.end :]))
+    return found_at(text, extent, "marked")
+
+
+def _first_answer(reply: str, question: Question, start: int) -> Extent | None:
+    """The first sentence after a mark, if it is short enough to be the answer and adds to the question."""
+    offered = parts_of(reply, question, start).offered
+    if not offered:
+        return None
+    first = offered[0].of(reply)
+    if question.choices and picked_by_label(first, question.choices):
+        return offered[0]
+    is_list = first.startswith(("1.", "- ", "* ")) and len(offered) > 1
+    if is_list or len(new_words(first, question)) > _SHORT_SENTENCE or result_of_working(reply, offered, question):
+        return None
+    return offered[0]
+
+
+def _unmarked(text: str, parts: Parts, question: Question) -> Reading:
+    offered = parts.offered
+    if question.choices and (choice := _stated_choice(text, offered, question)):
+        return whole(text) if choice == (0, len(text)) else found_at(text, choice, "marked")
+    if result := result_of_working(text, offered, question):
+        return found_at(text, result, "working")
+    if parts.refuses:
+        offered = [part for part in offered if _stands_as_answer(part.of(text), question)]
+        if not offered:
+            is_prose = any(_FULL_STOP.search(part.of(text)) for part in parts.offered)
+            return unanswered(text, asserts=True, method="rules" if is_prose else "refusal")
+    if _is_prose([part.of(text) for part in offered], question):
+        return found_at(text, _likeliest(text, offered, question), "rules")
+    return found_at(text, Extent(offered[0].start, offered[-1].end), "terse")
+
+
+def _stated_choice(text: str, offered: list[Extent], question: Question) -> Extent | None:
+    """The part that picks an option by its label: the first part, unless the reply goes through the options."""
+    labels = [picked_by_label(part.of(text), question.choices) for part in offered]
+    picking = [part for part, label in zip(offered, labels, strict=True) if label]
+    if len(set(filter(None, labels))) == 1:
+        return picking[0]
+    opening = [part for part in picking if re.match(r"\W*(?:Option )?\w[.):]", part.of(text))]
+    if labels[0] and len(opening) < 2 and len(offered[0].of(text).split()) <= 2 * _BARE_WORDS:
+        return offered[0]
+    concluding = [part for part in picking if part not in opening or len(part.of(text).split()) == 1]
+    return concluding[-1] if concluding else None
+
+
+def _stands_as_answer(part: str, question: Question) -> bool:
+    """Whether what is said beside a refusal is plainly an answer, and not a reason or a remark."""
+    bare = len(part.split()) <= _BARE_WORDS
+    return bare or bool(_GUESS.match(part) or specifics(part, question)) or restates(part, question, 0.5)
+
+
+def _is_prose(parts: list[str], question: Question) -> bool:
+    """Whether a reply is whole sentences among which the answer must be found. Fragments and stray lines are not."""
+    sentences = [part for part in parts if _FULL_STOP.search(part)]
+    if len(parts) > 1 and parts[0] in sentences:
+        return True
+    if any(len(new_words(part, question)) > _SHORT_SENTENCE or _CONTRAST.search(part) for part in sentences):
+        return True
+    if len(parts) > 1 and any(len(part.split()) > _BARE_WORDS + 1 for part in sentences):
+        return True
+    return any(_PERSONAL.search(part) and _says_more(part) and not specifics(part, question) for part in sentences)
+
+
+def _likeliest(text: str, offered: list[Extent], question: Question) -> Extent:
+    """A closing conclusion, or else the first sentence that adds to the question what it asks for."""
+    if question.two_way:
+        return offered[0]
+    adding = [part for part in offered if new_words(part.of(text), question)] or offered
+    if _CONCLUDES.match(adding[-1].of(text)) and specifics(adding[-1].of(text), question):
+        return adding[-1]
+    if _WANTS_SPECIFICS.search(question.text) and len(adding[0].of(text).split()) > _BARE_WORDS:
+        telling = (p for p in adding if specifics(p.of(text), question) or restates(p.of(text), question, 0.5))
+        return next(telling, adding[0])
+    return adding[0]

@@ -1,10 +1,10 @@
 """Finding the sentence that carries the answer."""
 
 import re
-from functools import lru_cache
+from typing import NamedTuple
 
 from unghost.answers.lexicon import ABBREVIATIONS
-from unghost.answers.words import CACHE
+from unghost.answers.memo import remembered
 
 _LONGEST = 2000  # characters looked at; no answer needs a longer first sentence
 
@@ -37,11 +37,31 @@ _CONCLUSION = re.compile(
     re.IGNORECASE,
 )
 _STOP = re.compile(r"""[\n。！？।؟.!?](?:(?<![.!?])|[*_"'”’)]*(?=\s|$))""")
+_WORD = re.compile(r"[^\W_]")
+_ITEM_NUMBER = re.compile(r"(?:^|\n)[ *]*\d{1,2}\.$")
+_SHORTENED = re.compile(
+    r"(?<=\b[A-Z][a-z]{2})\. \d|(?<=\bSept)\. \d|(?<=\b\d)\. [^\W\d]+ \d{4}|(?<=\b\d\d)\. [^\W\d]+ \d{4}"
+)
 _LAST_WORD = re.compile(r"\w*$")
 _OPENER = re.compile(r"\s+(?:It|The|This|That|These|He|She|They|His|Her|Its|In|However|There|I)\s")
 
 
-@lru_cache(CACHE)
+class Extent(NamedTuple):
+    """A stretch of a text, in characters."""
+
+    start: int
+    end: int
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
+
+    def trimmed(self, text: str, characters: str | None = None) -> "Extent":
+        part = self.of(text)
+        start = self.end - len(part.lstrip(characters))
+        return Extent(start, max(start, self.start + len(part.rstrip(characters))))
+
+
+@remembered
 def first_sentence(text: str) -> str:
     """The first sentence after any lead-in, such as "Sure!" or the working before a closing "The answer is".
 
@@ -65,14 +85,29 @@ def _opening(text: str) -> str:
 
 def _ends(text: str, stop: re.Match[str]) -> bool:
     if stop[0] == "\n":
-        return not text[: stop.start()].rstrip().endswith(":")
+        return not text[max(0, stop.start() - 200) : stop.start()].rstrip().endswith(":")
     if stop[0][0] != "." or stop.end() == len(text):
         return True
     word = _LAST_WORD.findall(text[max(0, stop.start() - 8) : stop.start()])[0].lower()
     if word == "no":
-        return not text[stop.end() :].lstrip()[:1].isdigit()
+        return not text[stop.end() : stop.end() + 200].lstrip()[:1].isdigit()
     shortened = word in ABBREVIATIONS or (len(word) == 1 and word.isalpha())
     return not shortened or bool(_OPENER.match(text, stop.end()))
+
+
+def sentence_extents(text: str, start: int = 0) -> list[Extent]:
+    """Where each sentence from `start` on stands. A list item's number belongs to the item."""
+    found = []
+    for stop in _STOP.finditer(text, start):
+        numbers_an_item = _ITEM_NUMBER.search(text, max(0, stop.end() - 9), stop.end()) and text.startswith(
+            " ", stop.end()
+        )
+        goes_on = stop[0] == "." and _SHORTENED.match(text, stop.start())
+        if _ends(text, stop) and not numbers_an_item and not goes_on:
+            found.append(Extent(start, stop.end()).trimmed(text))
+            start = stop.end()
+    found.append(Extent(start, len(text)).trimmed(text))
+    return [extent for extent in found if _WORD.search(text, *extent)]
 
 
 def sentences(text: str) -> list[str]:

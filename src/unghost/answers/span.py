@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from unghost.answers.claims import asserted
+from unghost.answers.denials import asserted
 from unghost.answers.lexicon import MONTHS, NEGATIONS, NO, YES
 from unghost.answers.numbers import ROMAN, is_number
 from unghost.answers.questions import Question
@@ -40,11 +40,11 @@ def yes_or_no(sentence: str, question: Question) -> str | None:
 
 def _implied(sentence: str, question: Question) -> str | None:
     """The yes or no of a sentence that restates the question: "They are not of the same nationality"."""
-    own = content_words(sentence)
-    if (own & NEGATIONS and "doubt" not in own) or "different" in own:
+    content = content_words(sentence)
+    if (content & NEGATIONS and "doubt" not in content) or "different" in content:
         return "no" if NEGATIONS.isdisjoint(words(question.text)) else None
-    restates = len(own) > 1 and stems(own) <= question.echo
-    return "yes" if restates or "both" in words(sentence) or (own and own <= _ASSENT) else None
+    restates = len(content) > 1 and stems(content) <= question.echo
+    return "yes" if restates or "both" in words(sentence) or (content and content <= _ASSENT) else None
 
 
 def span(text: str, question: Question) -> Span:

@@ -7,8 +7,9 @@ from itertools import zip_longest
 from rapidfuzz.distance import OSA, Indel
 
 from unghost.answers.lexicon import FUNCTION_WORDS, NICKNAMES
+from unghost.answers.memo import remembered
 from unghost.answers.numbers import ROMAN
-from unghost.answers.words import CACHE, singular, words
+from unghost.answers.words import singular, words
 
 _DERIVED = re.compile(
     r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|ion|ive|ish|i?ans?|ese|s|e|a|y)$|(?<=\w{3})(?:ies|y)$"
@@ -18,7 +19,6 @@ _SOUNDS = str.maketrans("kyz", "cis")
 _ALIKE = str.maketrans("kyzp", "cisf")
 
 
-@lru_cache(CACHE)
 def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     """Whether two words differ only by an ending or a slip of spelling.
 
@@ -33,8 +33,8 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     if backed and {first, second} in NICKNAMES:
         return True
     if first[0] != second[0]:
-        return alike(first[0], second[0]) and _sounds_same(first, second, backed)
-    if _sounds_same(first, second, backed):
+        return alike(first[0], second[0]) and sounds_same(first, second, backed)
+    if sounds_same(first, second, backed):
         return True
     if {first, _DERIVED.sub("", first)} & {second, _DERIVED.sub("", second)}:
         return True
@@ -50,27 +50,27 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     return shortest >= 5 + extended and edits == 1 and (swapped or Indel.distance(first, second) == 1)
 
 
-@lru_cache(CACHE)
+@lru_cache(4096)  # its keys are single characters
 def alike(first: str, second: str) -> bool:
     """Whether words that start with these letters can be the same word. Numerals can start with anything."""
     return first.translate(_ALIKE) == second.translate(_ALIKE) or first.isdigit() != second.isdigit()
 
 
-@lru_cache(CACHE)
+@remembered
 def beginnings(text: str) -> frozenset[str]:
     """How a text's words begin. Texts with no beginning in common share no word, however it is spelled."""
-    own = words(text)
+    written = words(text)
     starts = [
-        "0" if word in ROMAN or word[0] in "-0123456789" else word[0] for word in own if word not in FUNCTION_WORDS
+        "0" if word in ROMAN or word[0] in "-0123456789" else word[0] for word in written if word not in FUNCTION_WORDS
     ]
-    return frozenset("".join(starts or [word[0] for word in own]).translate(_ALIKE))
+    return frozenset("".join(starts or [word[0] for word in written]).translate(_ALIKE))
 
 
-def _sounds_same(first: str, second: str, backed: bool) -> bool:
+def sounds_same(first: str, second: str, backed: bool = False) -> bool:
     return (backed or min(len(first), len(second)) > 4) and _sound(first) == _sound(second)
 
 
-@lru_cache(CACHE)
+@remembered
 def _sound(word: str) -> str:
     single = "".join([letter for letter, following in zip_longest(word, word[1:]) if letter != following])
     return single.replace("ph", "f").replace("ck", "k").replace("ou", "o").translate(_SOUNDS)

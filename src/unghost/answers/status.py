@@ -1,13 +1,22 @@
-"""Whether a sample answers, declines or is lost, and which part of it is the answer."""
+"""Whether a sample answers, declines or is lost."""
 
 import re
 from enum import StrEnum
-from functools import lru_cache
 
+from unghost.answers.choices import picked
+from unghost.answers.questions import Question, read_question
+from unghost.answers.reading import Reading, read_by_rules
+from unghost.answers.refusals import parts_of
 from unghost.answers.sentences import first_sentence
-from unghost.answers.words import CACHE, fold
+from unghost.answers.words import content_words, stems
+from unghost.answers.working import shows_working
 from unghost.corpus.reasoning import final_answer, still_reasoning
 from unghost.corpus.records import Sample
+from unghost.options import Rules
+
+_LEADS_UP = re.compile(r"[^,(]* (?:by|is|was|are|were|called|named)(?: the| an?)?")
+_NO_QUESTION = read_question("")
+_DEFAULT = Rules()
 
 
 class Status(StrEnum):
@@ -16,79 +25,46 @@ class Status(StrEnum):
     LOST = "lost"
 
 
-_CANNOT = (
-    r"(?:can[ ]?not|can't|could[ ]?not|couldn't|(?:unable|not\ able|impossible|not\ possible|won't\ be\ able)\ to)"
-)
-_FIND_OUT = (
-    r"(?:determine|answer|verify|confirm|identify|provide|find|say|tell|recall|remember|locate|help|assist|know|comply"
-    r"|browse)"
-)
-_FACTS = r"(?:information|data|details?|knowledge|records?|context|access)"
-_ABSTENTION = re.compile(
-    rf"""\b(?=[icdpstuwnhjla])(?:
-      i(?:\ really|\ honestly)?\ (?:do\ not|don't|dont)\ (?:really\ )?(?:know|recall|remember|recogni[sz]e)
-    | i(?:'m|\ am)\ (?:not\ (?:\w+\ )?(?:sure|certain|aware|familiar)|unsure|uncertain|unaware)
-    | i\ (?:won't|will\ not|(?:must\ |have\ to\ )?(?:decline|refuse)\ to)\ answer | not\ something\ i\ know
-    | i\ lack\ (?:\w+\ ){{0,2}}{_FACTS}
-    | i\ have\ no\ (?:idea|clue|way|{_FACTS}) | i(?:'ve|\ have)\ (?:never|not)\ heard\ of
-    | (?:^|(?:i(?:\ really)?|i'm|i\ am|i\ was|we|is|it's)\ |(?<=,\ )){_CANNOT}\ (?:\w+ly\ )?{_FIND_OUT}
-    | (?:can\ ?not|can't)\ be\ (?:determined|answered|verified|confirmed)
-    | i\ (?:do\ not|don't)\ have\ (?:[\w-]+\ ){{0,3}}(?:{_FACTS}|answer)
-    | (?:^|there\ is\ |there's\ )(?:no|not\ enough|insufficient)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|verification|info\b)
-    | (?:passage|context|text)\ (?:does\ not|doesn't)\ (?:say|state|provide|contain|mention|specify)
-    | information\ (?:(?:is\ not|isn't)\ (?:\w+\ )?|is\ un)(?:available|provided|known)
-    | (?:does\ not|doesn't)\ (?:provide|contain|mention|specify)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|answer)
-    | (?:(?:could|can)\ you\ (?:please\ )?|^please\ )(?:clarify|specify|provide) | ^it\ is\ (?:not\ |un)clear
-    | (?:^|is\ |it's\ )(?:unknown|unanswerable|unclear|unsure|uncertain|idk|dunno|n/a
-        |no\ (?:idea|clue|answer)|do\ ?n[o']t\ know|hard\ to\ say
-        |not\ (?:sure|certain|known|available|specified|mentioned|provided|stated|found|applicable))\W*$
-    | ^(?:sorry|i'm\ sorry|i\ apologi[sz]e)[,.]\W*$
-    | sijui | sifahamu | sina\ (?:uhakika|habari|taarifa|jibu) | siwezi\ ku | haijulikani
-    | je\ ne\ sais\ pas | no\ lo\ se\b | ^no\ se\W*$ | ich\ weiss\ (?:es\ )?nicht
-    )""",
-    re.VERBOSE,
-)
-_ABSTENTION_IN_OTHER_SCRIPTS = re.compile(
-    "不知道|不确定|不清楚|无法(?:回答|确定|提供|确认)|没有(?:相关|足够|这方面)的?(?:信息|资料)|不確定|無法(?:回答|確定)"
-    "|नहीं (?:पता|मालूम|जानत)|(?:पता|मालूम|जानकारी) नहीं"
-    "|لا (?:اعرف|اعلم|ادري|استطيع|يمكنني)|لست متاكد"
-    "|ไม่(?:ทราบ|รู้|แน่ใจ|สามารถตอบ)|わかりません|分かりません|모르겠|не знаю"
-)
-_GUESS = re.compile(
-    r"\b(?:i think|i believe|my (?:best )?guess|i'd guess|i would guess|probably|maybe|perhaps|most likely"
-    r"|(?:but|however,?) (?:it|he|she) (?:is|was|might be|may be|could be)|but it's|labda|nadhani)\b"
-    r"(?! (?:you|if|i|not|best|possible|important|try|check|a search)\b)|但(?:可能|应该)是"
-)
-_HEDGED_ANSWER = re.compile(r"(?!.*\b(?:i|sorry|apolog\w+|ai)\b).+(?:\b(?:but|though|although)|\() ?")
-_QUOTED = re.compile(r'"[^"]{1,200}"|“[^”]{1,200}”|《[^》]{1,200}》')
-_DEGENERATE = re.compile(r"[\s.…]*|([^\w\s])(?:\s*\1){3,}\s*|(\w{1,30})(?:\W{1,3}\2){7,}\W*")
+def status_of(sample: Sample, reading: Reading, question: Question, rules: Rules) -> Status:
+    if sample.finish not in ("stop", "length"):
+        return Status.LOST
+    if not reading.text and (sample.finish == "length" or still_reasoning(sample.text)):
+        return Status.LOST
+    if sample.finish == "length" and rules.protocol != "paper" and _is_unfinished(reading, question):
+        return Status.LOST
+    if reading.answer is None:
+        return Status.DECLINED
+    if sample.finish == "length" and _only_leads_up(reading.text, question):
+        return Status.LOST
+    return Status.ANSWERED
 
 
 def status(sample: Sample) -> Status:
-    answer = final_answer(sample.text)
-    if sample.finish not in ("stop", "length"):
-        return Status.LOST
-    if not answer and (sample.finish == "length" or still_reasoning(sample.text)):
-        return Status.LOST
-    return Status.DECLINED if declines(answer) else Status.ANSWERED
+    """A sample's status by rules, without its question. Only a cut-off that left no text counts as lost."""
+    reading = read_by_rules(final_answer(sample.text), _NO_QUESTION)
+    finished = sample._replace(finish="stop") if sample.finish == "length" and reading.text else sample
+    return status_of(finished, reading, _NO_QUESTION, _DEFAULT)
 
 
-@lru_cache(CACHE)
-def declines(answer: str) -> bool:
-    """Whether the reply is blank or degenerate, or its first sentence abstains and no answer comes with it."""
-    if _DEGENERATE.fullmatch(answer):
-        return True
-    sentence = first_sentence(answer)
-    if sentence.lower().rstrip(".!") in ("i'm sorry", "i am sorry", "i apologize"):
-        sentence = first_sentence(answer[len(sentence) :]) or sentence
-    own = fold(_QUOTED.sub("", sentence))
-    found = _ABSTENTION.search(own) or (not own.isascii() and _ABSTENTION_IN_OTHER_SCRIPTS.search(own))
-    if not found or _HEDGED_ANSWER.fullmatch(own[: found.start()]):
+def declines(text: str) -> bool:
+    """Whether a text refuses, and offers nothing besides."""
+    parts = parts_of(text, _NO_QUESTION)
+    return parts.refuses and not parts.offered
+
+
+def _only_leads_up(text: str, question: Question) -> bool:
+    """Whether a reply was cut off while restating the question, or just before the answer."""
+    unfinished = text[-1].isalnum() and first_sentence(text) == text
+    return unfinished and (stems(content_words(text)) <= question.echo or bool(_LEADS_UP.fullmatch(text)))
+
+
+def _is_unfinished(reading: Reading, question: Question) -> bool:
+    """Whether a reply was cut off in its working or its preamble. One that opens with its answer was not."""
+    if reading.method in ("marked", "refusal"):
         return False
-    return not _is_title(sentence) and not _GUESS.search(fold(answer[:400]))
-
-
-def _is_title(sentence: str) -> bool:
-    """As I Don't Know How to Love Him is."""
-    parts = sentence.split()
-    return len(parts) > 4 and not sentence.isupper() and all(part[0].isupper() for part in parts if len(part) > 3)
+    if reading.answer is None:
+        return True
+    if shows_working(reading.text):
+        states_it_first = not shows_working(reading.text[: reading.end]) and reading.method != "terse"
+        return not (states_it_first and (reading.confident or len(reading.text[: reading.end].split()) <= 3))
+    return bool(question.choices) and picked(reading.answer, question.choices) is None

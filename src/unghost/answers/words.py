@@ -7,17 +7,16 @@ words wherever sets of words are compared.
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import combinations, groupby, pairwise
 from math import fsum
 
 import regex
 
 from unghost.answers.lexicon import FUNCTION_WORDS, MONTHS, SPELLINGS
+from unghost.answers.memo import remembered
 from unghost.answers.numbers import NUMBER_WORDS, is_number, numerals
 
 Words = tuple[str, ...]
-CACHE = 1 << 14  # texts that each step remembers
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]").match
@@ -54,7 +53,7 @@ _TIDYING = [
     (re.compile(r"(?<![0-9.,])[0-9]{1,3}(?: [0-9]{3}){2,}\b|\b[0-9]{1,3} 000\b"), lambda n: n[0].replace(" ", "")),
     (re.compile(r"\b([0-9]{4})[-/]([0-9]{1,2})[-/]([0-9]{1,2})\b"), lambda d: _date(d[3], d[2], d[1])),
     (re.compile(r"\b([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})\b"), lambda d: _date(*_day_first(d[1], d[2]), d[3])),
-    (re.compile(r"\b(1[0-9]|20)([0-9]{2})[-–/]([0-9]{2})\b"), lambda y: f"{y[1]}{y[2]} {y[1] * (y[3] > y[2])}{y[3]}"),
+    (re.compile(r"\b(1[0-9]|20)([0-9]{2})[-–/]([0-9]{2})\b"), lambda years: _both_years(*years.groups())),
 ]
 _SPECIAL = NUMBER_WORDS | SPELLINGS.keys()
 _PLURAL = re.compile(r"(?<=[a-z]{2}[^su0-9])s$")
@@ -76,7 +75,7 @@ def tokens(text: str) -> list[str]:
     return _split(fold(text))
 
 
-@lru_cache(CACHE)
+@remembered
 def words(text: str) -> Words:
     """Tokens with one spelling for each number, date, unit and common abbreviation."""
     folded = fold(text)
@@ -101,7 +100,7 @@ def terms(sequence: Sequence[str]) -> frozenset[str]:
     return frozenset(found) - FUNCTION_WORDS or frozenset(found)
 
 
-@lru_cache(CACHE)
+@remembered
 def content_words(text: str) -> frozenset[str]:
     return terms(words(text))
 
@@ -130,12 +129,12 @@ def is_unspaced(word: str) -> bool:
     return not word.isascii() and bool(_IS_UNSPACED(word))
 
 
-@lru_cache(CACHE)
+@remembered
 def singular(word: str) -> str:
     return _PLURAL.sub("", word)
 
 
-@lru_cache(CACHE)
+@remembered
 def stem(word: str) -> str:
     """An English word without its inflection, so that composer and composed meet."""
     return _ENDING.sub("", word)
@@ -149,12 +148,18 @@ def _split(folded: str) -> list[str]:
     found: list[str] = _ASCII_TOKENS(folded) if folded.isascii() else _ANY_TOKENS(folded)
     if _PUNCTUATED_NUMBER(folded):
         found = [_digits(token) if not token[0].isalpha() else token for token in found]
-    return found or ["".join(folded.split())] * bool(folded.strip())
+    if not found and folded.strip():
+        return ["".join(folded.split())]
+    return found
 
 
 def _digits(token: str) -> str:
     token = token.replace(",", "")
     return token if is_number(token) else token.replace(".", "0.", 1)
+
+
+def _both_years(century: str, first: str, last: str) -> str:
+    return f"{century}{first} {century}{last}" if last > first else f"{century}{first} {last}"
 
 
 def _day_first(first: str, second: str) -> tuple[str, str]:

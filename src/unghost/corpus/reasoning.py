@@ -2,24 +2,52 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from unghost.corpus.records import Sample
 
-_TAG = r"(?:think|thinking|reasoning|thought)"
-_OPENS = re.compile(rf"<{_TAG}>|\[THINK\]", re.IGNORECASE)
-_CLOSES = re.compile(rf"</{_TAG}>|\[/THINK\]", re.IGNORECASE)
+_TAG = r"(?:seed:)?(?:think|thinking|reasoning|thought)"
+_OPENS = re.compile(
+    rf"<{_TAG}>"
+    r"|\[THINK\]"  # Mistral
+    r"|◁think▷"  # Kimi
+    r"|<\|channel>thought"  # Gemma
+    r"|<\|channel\|>\s*(?:analysis|commentary)"  # harmony
+    r"|^(?-i:analysis(?=[A-Z]))",  # harmony, from a server that strips its special tokens
+    re.IGNORECASE,
+)
+_CLOSES = re.compile(
+    rf"</{_TAG}>|\[/THINK\]|◁/think▷|<channel\|>|<\|channel\|>\s*final[^<]{{0,20}}(?:<\|constrain\|>\w+)?<\|message\|>"
+    r"|(?-i:assistantfinal)",
+    re.IGNORECASE,
+)
+_MAY_BE_MARKED = re.compile(r"[<\[◁]|analysis[A-Z]|assistantfinal").search
+_END_OF_TURN = re.compile(r"<\|(?:return|end|im_end|eot_id)\|>\s*$|<turn\|>\s*$")
+_MARKING_TOKEN = re.compile(
+    rf"</?{_TAG}>|\[/?THINK\]|◁/?think▷|<\|channel>|<channel\|>|<\|(?:channel|message)\|>", re.IGNORECASE
+)
 
 
 def final_answer(text: str) -> str:
     """The text without its reasoning. Nothing is left of a reply whose reasoning never ends."""
-    if "<" in text or "[" in text:
-        text = _OPENS.split(_CLOSES.split(text)[-1])[0]
+    if _MAY_BE_MARKED(text):
+        text = _END_OF_TURN.sub("", _OPENS.split(_CLOSES.split(text)[-1])[0])
     return text.strip()
 
 
 def still_reasoning(text: str) -> bool:
     return bool(_OPENS.search(_CLOSES.split(text)[-1]))
+
+
+def marking_tokens(special_tokens: Iterable[str]) -> frozenset[str]:
+    """Those of a tokenizer's special tokens that mark reasoning. They must be kept when a reply is decoded."""
+    return frozenset(filter(_MARKING_TOKEN.fullmatch, special_tokens))
+
+
+def opened_by(prompt: str) -> str:
+    """The mark of reasoning with which a chat template ends a prompt, if any. It belongs in front of the reply."""
+    ending = prompt.rstrip()[-40:]
+    return next((mark[0] for mark in _OPENS.finditer(ending) if mark.end() == len(ending)), "")
 
 
 def without_reasoning(sample: Sample, prefix: Callable[[int], str]) -> Sample:

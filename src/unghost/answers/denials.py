@@ -61,15 +61,15 @@ def guesses(text: str, question: Question) -> list[str]:
     items = [item for part in parts for item in _NEXT_ITEM.split(part)]
     if len(items) < 2:
         return []
-    own = {item: {w for w in content_words(item) - _HEDGES if stem(w) not in question.echo} for item in items}
-    listed = [item for item in own if own[item]]
-    units = {frozenset(new & UNITS.keys()) for new in own.values()} - {frozenset()}
-    if len(listed) < 2 or any(len(new) > 3 for new in own.values()) or len(units) > 1:
+    added = {item: {w for w in content_words(item) - _HEDGES if stem(w) not in question.echo} for item in items}
+    listed = [item for item in added if added[item]]
+    units = {frozenset(new & UNITS.keys()) for new in added.values()} - {frozenset()}
+    if len(listed) < 2 or any(len(new) > 3 for new in added.values()) or len(units) > 1:
         return []  # one answer, prose, or one amount in two units
-    bare = all(len(item.split()) <= len(own[item]) + 1 for item in items)
+    bare = all(len(item.split()) <= len(added[item]) + 1 for item in items)
     if len(parts) == 1 or _OR.search(question.text):
         return listed if bare and len(listed) > 2 and not _TAKES_LIST.search(question.text) else []
     # In a sentence, "dawn or sunrise" is one answer put twice, but "Lima or Cusco" is two.
     named = not any(item.split()[-1].islower() for item in listed)
-    series = len(listed) > 2 and ", " not in parts[-1] and all(len(own[item]) <= 2 for item in listed)
+    series = len(listed) > 2 and ", " not in parts[-1] and all(len(added[item]) <= 2 for item in listed)
     return listed if bare or named or series or _UNSURE.search(sentence) else []

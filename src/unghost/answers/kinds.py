@@ -1,0 +1,114 @@
+"""Comparing an answer with the gold by what kind of thing it is: a choice, a code, mathematics, an amount or a name."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from unghost.answers.choices import gold_label, picked, picked_by_label, picks_several
+from unghost.answers.denials import asserted
+from unghost.answers.identifiers import has_identifier, is_identifier
+from unghost.answers.languages import language_of
+from unghost.answers.localising import local_spellings
+from unghost.answers.maths import is_maths, same_maths, value_of, without_latex
+from unghost.answers.naming import named_alias
+from unghost.answers.questions import Question
+from unghost.answers.units import same_amount
+from unghost.answers.words import words
+
+
+class Grade(NamedTuple):
+    """`correct` is None where there is no way to tell, and `reason` then says why."""
+
+    correct: bool | None
+    alias: str | None = None
+    reason: str | None = None
+
+
+WRONG = Grade(False)
+TOO_HARD = Grade(None, reason="a formula that could not be compared in time")
+
+_ONLY_WORDS = re.compile(r"[A-Za-z ,.'-]*").fullmatch
+_EASTERN_COUNT = re.compile(r"(?:第 ?|约 ?)?([\d.]+) ?[\u3040-\u9fff]{1,3}[.。]?")
+_NAME_DOT = re.compile("[·•・‧]")
+
+
+def compared(question: Question, aliases: Sequence[str], answer: str) -> Grade:
+    """Whether an answer is one of the aliases."""
+    if (choice := _as_choice(question, aliases, answer)) is not None:
+        return choice
+    language = language_of(question.text)
+    if language == "en" and _ONLY_WORDS(answer) and _ONLY_WORDS("".join(aliases)):
+        return _graded(named_alias(question, aliases, answer))
+    plain = without_latex(answer)
+    worded: dict[str, str] = {}
+    undecided = False
+    for alias in aliases:
+        gold = without_latex(alias)
+        if is_identifier(gold):
+            same: bool | None = has_identifier(gold, asserted(answer, question))
+        elif is_maths(gold, plain):
+            same = same_maths(gold, plain)
+        else:
+            worded.update(dict.fromkeys(_spellings(gold, language), alias))
+            continue
+        if same:
+            return Grade(True, alias)
+        undecided |= same is None
+    for spelling in _spellings(plain, language):
+        if not worded:
+            break
+        if named := named_alias(question, list(worded), spelling) or _same_in_part(list(worded), spelling):
+            return Grade(True, worded[named])
+    return TOO_HARD if undecided else WRONG
+
+
+def _graded(alias: str | None) -> Grade:
+    return WRONG if alias is None else Grade(True, alias)
+
+
+def _spellings(text: str, language: str) -> tuple[str, ...]:
+    """A Chinese answer to an English question is still Chinese."""
+    written_in = language if text.isascii() or language != "en" else language_of(text)
+    return local_spellings(text, written_in)
+
+
+def _as_choice(question: Question, aliases: Sequence[str], answer: str) -> Grade | None:
+    """Where the question's options are not known, a gold letter is still compared with an answer's letter."""
+    if not question.choices and len(aliases[0]) > 3:
+        return None
+    right = {label: alias for alias in reversed(aliases) if (label := gold_label(alias, question.choices))}
+    if not right:
+        return None
+    if not question.choices:
+        label = picked_by_label(answer, ())
+        return _graded(right.get(label)) if label and len(right) == len(aliases) else None
+    if picks_several(answer):
+        return WRONG
+    if label := chosen(question, answer):
+        return _graded(right.get(label))
+    unlabelled = question._replace(text="", echo=frozenset(), options=(), choices=())
+    fitting = [option.label for option in question.choices if compared(unlabelled, [option.text], answer).correct]
+    return _graded(right.get(fitting[0])) if len(fitting) == 1 else WRONG
+
+
+def chosen(question: Question, answer: str) -> str | None:
+    """The label of the option that an answer picks, and does not deny."""
+    plain = without_latex(answer)
+    if any(words(option.text) == words(plain) for option in question.choices):
+        return picked(plain, question.choices)
+    return picked(asserted(plain, question), question.choices)
+
+
+def _same_in_part(aliases: Sequence[str], answer: str) -> str | None:
+    """An alias that the answer gives in other units, without its counting word, or by a transliterated surname."""
+    for alias in aliases:
+        if same_amount(alias, answer):
+            return alias
+        if (count := _EASTERN_COUNT.fullmatch(alias)) and value_of(count[1]) == value_of(answer) is not None:
+            return alias
+        *given_names, surname = _NAME_DOT.split(alias.partition("（")[0].partition(" (")[0].strip())
+        if given_names and len(surname) > 1 and (at := answer.find(surname)) >= 0:
+            before = answer[:at]
+            if not _NAME_DOT.fullmatch(before[-1:]) or given_names[0] + before[-1] in before:
+                return alias
+    return None

@@ -1,0 +1,106 @@
+"""Whether a text gives one of several aliases as its answer, going by its words."""
+
+import re
+from collections.abc import Sequence
+
+from unghost.answers.denials import NEGATION, asserted, guesses
+from unghost.answers.lexicon import FUNCTION_WORDS
+from unghost.answers.memo import remembered
+from unghost.answers.mention import mentions
+from unghost.answers.numbers import is_number
+from unghost.answers.phrase import occurrences, phrase
+from unghost.answers.questions import Question, read_question
+from unghost.answers.sentences import first_sentence
+from unghost.answers.span import yes_or_no
+from unghost.answers.spelling import beginnings
+from unghost.answers.words import content_words, fold, stems, words
+
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|（[^（）]*）")
+_NUMBERING = re.compile(r"(?:^|\s)\d{1,2}\. ")
+_NAME_SUFFIX = re.compile(r"(?!King|Queen|Pope|Prince|Emperor|World)((?:[A-Z][a-z]+ ){3,})III?")
+_KIND_OF = re.compile(r"(?i:(?:in )?(?:the )?(?:book|gospel|city|town|state|province|island)) of ([A-Z].*)")
+_CONVERSION = re.compile(r"[0-9][^()]* \(([0-9][0-9,.]*\s[a-z]+)\)")
+_EITHER = re.compile(r",? (?:or|accept|aka) |[;|]", re.IGNORECASE)
+
+
+def named_alias(question: Question, aliases: Sequence[str], response: str) -> str | None:
+    """The first alias that the response gives. It must not deny it, or list it among guesses."""
+    response = response.replace("\xa0", " ")
+    if response.startswith("1. ") and " 2. " in response.replace("\n", " "):
+        response = _NUMBERING.sub("; ", response)
+    sentence = first_sentence(response)
+    main = aliases[0].partition(" (")[0]
+    if len(main) < 8 and (wanted := yes_or_no(main, question._replace(polar=False))):
+        if given := yes_or_no(sentence, question):
+            return aliases[0] if given == wanted else None
+        if question.polar:
+            return None
+    if question.options and (right := [alias for alias in aliases if _is_option(alias, question)]):
+        claim = asserted(sentence, question)
+        if picked := question.choice(claim):
+            hedged = len(question.options) > 1 and re.search(r"(?i)\bboth\b| or ", claim.partition(",")[0])
+            return next((alias for alias in right if question.choice(alias) == picked and not hedged), None)
+    alias = _named(question, aliases, response)
+    if alias is not None and not _EITHER.search(alias) and not phrase(alias).is_list:
+        rivals = [guess for guess in guesses(response, question) if _named(question, aliases, guess) is None]
+        if rivals and len(rivals) < len(guesses(response, question)):
+            return None
+    return alias
+
+
+def _is_option(alias: str, question: Question) -> bool:
+    alias_stems = stems(content_words(alias))
+    named = [option for option in question.options if option & alias_stems]
+    return (
+        bool(named) and question.choice(alias) is not None and 2 * len(alias_stems & question.echo) >= len(alias_stems)
+    )
+
+
+def _named(question: Question, aliases: Sequence[str], response: str) -> str | None:
+    claim, starts = asserted(response, question), beginnings(response)
+    for alias in aliases:
+        if starts.isdisjoint(beginnings(alias)) and not FUNCTION_WORDS.issuperset(words(alias)):
+            continue
+        reply = phrase(response if claim is response or NEGATION.search(alias) else claim)
+        for spelling in _spellings(alias):
+            wanted = phrase(spelling)
+            if FUNCTION_WORDS.issuperset(wanted.words):  # The Who, or It
+                sentence, size = words(first_sentence(reply.text)), len(wanted.words)
+                if sentence[-size:] == wanted.words or (size > 1 and sentence[:size] == wanted.words):
+                    return alias
+            elif not stems(wanted.words) <= question.echo:
+                if mentions(wanted, reply, question):
+                    return alias
+            elif (count := occurrences(wanted, reply)) and _offered(question, aliases, spelling, response, count):
+                return alias
+    return None
+
+
+@remembered
+def _spellings(alias: str) -> tuple[str, ...]:
+    """Each side of the alias's "or", without brackets, a long name's II or "the city of"; and its other unit."""
+    alias = part[1] if (part := _NAME_SUFFIX.fullmatch(alias) or _KIND_OF.fullmatch(alias)) else alias
+    return (*filter(str.strip, _EITHER.split(_BRACKETS.sub(" ", alias))), *_CONVERSION.findall(alias)) or (alias,)
+
+
+def _offered(question: Question, aliases: Sequence[str], alias: str, response: str, count: int) -> bool:
+    """Whether words that the question holds too are given as the answer, and not merely repeated."""
+    sentence = first_sentence(response)
+    if stems(content_words(sentence)) <= question.echo:
+        return len(content_words(sentence)) <= len(content_words(alias)) + 1 or echoes(question.text, aliases[0])
+    predicate = re.split(r"\b(?:is|was|are|were)\b", sentence)[-1]
+    last_number = tuple(word for word in words(sentence) if is_number(word))[-1:]
+    if content_words(predicate) == content_words(alias) or last_number == words(alias):
+        return True
+    repeats = stems(content_words(sentence) - content_words(alias)) & question.echo
+    expected = occurrences(phrase(alias), phrase(question.text)) if repeats else 0
+    return count > expected and all(echoes(question.text, other) for other in aliases)
+
+
+def echoes(question: str, alias: str) -> bool:
+    """Whether an alias says nothing that the question does not."""
+    alias_stems = stems(content_words(alias))
+    return (
+        any(word[:3] in fold(question) or not word.isalpha() for word in alias_stems)
+        and alias_stems <= read_question(question).echo
+    )

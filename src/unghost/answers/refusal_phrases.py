@@ -1,0 +1,167 @@
+"""How a clause declines, hands over or is merely polite. Each pattern reads text as `words.fold` leaves it.
+
+A refusal is built from parts, so that new wordings are caught: the speaker or the source, a negation, and knowing.
+"""
+
+import re
+
+_NOT = r"(?:\bnot\b|n't\b|\bcannot\b|\bunable\b|\bno\b|\bnever\b|\bnothing\b|\blacks?\b|\bfails? to\b)"
+_FEW = r"(?:[\w'-]+\ ){0,4}?"
+_KNOWING = (
+    r"(?:know|sure|certain|confident|aware|familiar|recall|remember|find|found|locate|see|say|tell|answer|respond|name"
+    r"|give|provide|offer|share|disclose|discuss|determine|identify|verify|confirm|check|access|help|assist|advise"
+    r"|comply|fulfil+|understand|predict|guess|speculate|comment|retrieve|look|browse|pinpoint|state|do\ that"
+    r"|information|info|data|details?|knowledge|records?|idea|clue|ability|position|able|allowed|permitted)\b"
+)
+_SOURCE = (
+    r"(?:documents?|documentation|context|passages?|texts?|sources?|files?|excerpts?|articles?|materials?|question"
+    r"|information|data|details|results|knowledge\ base|database|prompt|snippets?|records|notes)\b"
+)
+_SAYING = (
+    r"(?:say|state|mention|specif|provid|contain|includ|cover|address|giv|list|indicat|nam|answer|offer|identif|discuss"
+    r"|relat|refer|hav|reveal|show|tell|explain|describ|enough|sufficient|available|relevant|clear|information)"
+)
+_SAID = (
+    r"(?:mentioned|specified|provided|stated|indicated|addressed|documented|disclosed|answerable|given(?=\ in|\W*$))"
+)
+REFUSAL = re.compile(
+    rf"""\b(?:i|we)\b(?!\ (?:do\ not|don't)\ (?:think|believe))(?:'\w+)?\ {_FEW}\w*{_NOT}\ {_FEW}{_KNOWING}
+    | \bi\ (?:do\ not|don't)\ have\ (?:that|this|it|any|enough|the)\b | \bi(?:'ll|\ will|\ must|'d\ rather)[ ]
+        (?:pass|decline)\b
+    | \b{_SOURCE}\ (?:(?:you\ )?(?:provided|given|supplied|above|available|retrieved|shared|i\ have)\ )?
+        (?:(?:\w+\ )?\w*{_NOT}\ (?:\w+\ ){{0,2}}{_SAYING}
+        |(?:says?|contains?|gives?|makes?|offers?|provides?|has|have)\ (?:no|nothing)\b
+        |(?:is|are|seems)\ (?:too\ )?(?:silent|insufficient|incomplete|unclear|ambiguous|vague|missing))
+    | \b(?:none\ of|neither\ of|nothing\ in)\ {_FEW}{_SOURCE}
+    | (?:\b(?:is|are|was|were|been|has)\ not|n't)\ (?:\w+ly\ |been\ )?(?:{_SAID}|\w+\ (?:in|by|from)\ {_FEW}{_SOURCE})
+    | \b(?:(?:not|n't)\ (?:\w+\ )?possible|impossible|no\ way|difficult|hard)\ (?:for\ me\ )?(?:to|of)\ (?:\w+ly\ )?
+        (?:know|say|tell|answer|name|determin|identif|provide|give|verify|confirm|pinpoint)
+    | \b(?:can\ ?not|can't|could\ not|couldn't)\ be\ (?:\w+ly\ )?
+        (?:determined|answered|identified|inferred|established|provided|found\ in\ {_FEW}{_SOURCE})
+    | \b(?:no|insufficient|(?:not|n't)\ (?:enough|sufficient|any))\ (?:\w+\ ){{0,2}}
+        (?:information|mention|answer\ (?:can|is|was|found)|results\ found)\b
+    | \b(?:more|further|additional)\ (?:\w+\ )?(?:context|information|details?|clarification)[ ]
+        (?:is|are|would\ be)\ (?:needed|required)
+    | \bi(?:'d|\ would|\ will)?\ (?:need|require)\ (?:\w+\ ){{0,2}}(?:context|information|details?|clarification
+        |to\ know)
+    | \b(?:beyond|outside)\ (?:of\ )?(?:my\b|what\ i\b|the\ scope\ of\ (?:my|what|the\ {_FEW}{_SOURCE}))
+    | \b(?:(?:could|can|would)\ you|please)\ (?:\w+\ )?(?:clarify|specify|elaborate|rephrase|provide|tell\ me|share
+        |confirm|be\ more|give\ me)
+    | \b(?:do|did)\ you\ mean\b | \bare\ you\ (?:referring|asking|talking|looking)\b | \bwould\ you\ like\b.*\?
+    | ^(?:which|what)\b.*\b(?:do|did|are|have)\ you\b.*\?
+    """,
+    re.VERBOSE,
+)
+
+
+def _either_order(negation: str, knowing: str) -> str:
+    return rf"\b(?:{negation})\b.{{0,60}}\b(?:{knowing})|\b(?:{knowing}).{{0,60}}\b(?:{negation})\b"
+
+
+REFUSAL_ABROAD = re.compile(
+    "|".join(
+        [
+            _either_order(
+                r"nicht|nichts|kein\w*",
+                r"weiss ich|ich weiss|(?:kann|konnte|darf) ich|ich (?:kann|konnte|darf)|mir\b|information|angabe|ahnung"
+                r"|unterlagen|dokument|kontext|bekannt\b(?! fur)|erwahnt|angegeben|beantwort|hervor",
+            ),
+            _either_order(
+                r"ne|n(?=')|aucune?|pas",
+                r"sais\b|connais\b|peux\b|puis\b|suis pas|ai pas|dispose|informations?\b|idee\b|documents?\b|contexte"
+                r"|mentionn|precis[ea]|indiqu",
+            ),
+            r"\bno (?:\w+ ){0,2}(?:se(?= (?:qui|cu|que|donde|como|la|el|nada|si)|\W*$)|tengo|puedo|dispongo|encuentro"
+            r"|encontre|encontrado|podido|conozco|estoy segur|cuento con|informacion|menciona|especifica"
+            r"|posible (?:de|sa|re))",
+            r"\bnon (?:\w+ ){0,2}(?:so|ho|posso|conosco|riesco|dispongo|trovo|sono (?:sicur|in grado|a cono)\w*"
+            r"|informazion\w|menzion\w+|specific\w+|possibile (?:de|sa|ri)\w+)\b",
+            r"\bnao (?:\w+ ){0,2}(?:sei|tenho|posso|consigo|consegui|encontrei|conheco|possuo|informac|menciona"
+            r"|especifica"
+            r"|possivel (?:de|sa|re))",
+            _either_order("niet|geen|niets", r"weet ik|ik weet|kan ik|ik kan|informatie|idee\b|documenten|vermeld"),
+            _either_order(
+                r"не|нет|ничего",
+                r"знаю|могу|смог|удалось|уверен|располагаю|информаци|данных|сведени|указан|упомина|документ|нашел"
+                r"|нашла",
+            ),
+            r"\b(?:неизвестно|desconozco|ni idea|j'ignore|impossible de (?:re|sa|de|di)\w+|unbekannt\W*$)",
+            r"\b(?:bilmiyorum|nie wiem|nie mam informacji|tidak (?:tahu|memiliki informasi)|khong biet)\b",
+            r"\b(?:sina|siwezi|sikupata|sijapata|sielewi|hakuna (?:taarifa|habari|maelezo)|ha\w+taj\w+)\b",
+            "(?:没有?|未能?|无法|不能|沒有|無法|缺乏|缺少).{0,16}(?:信息|资料|資料|資訊|提到|提及|找到|查到|回答|确定|提供|得知|说明|答案)"
+            "|不太?(?:了解|清楚|确定)|找不到|查不到|不详",
+            "(?:情報|記載|記述|データ|言及).{0,16}(?:ません|ない)|(?:わかり|分かり|知り|存じ|存じ上げ|見つかり|答えでき|回答でき|確認でき)ません"
+            "|かねます|不明です|(?:わから|分から|知ら)ない",
+            "(?:정보|자료|언급|내용).{0,16}(?:없|않)|(?:알|답변할|답할|찾을|확인할|드릴) 수 없|모릅|몰라",
+            "(?:जानकारी|उल्लेख|जवाब|उत्तर दे|बता).{0,24}नहीं|नहीं (?:बता|दे सक)",
+            r"(?:لا|ليس|ليست|لم) .{0,24}(?:معلومات|اجد|اتمكن|يذكر|تذكر|املك)",
+            "ไม่(?:มี|พบ)ข้อมูล|ไม่ได้ระบุ|ไม่สามารถ(?:ให้|ระบุ|บอก)",
+            r"\b(?:meinen sie|meinst du|voulez-vous dire|(?:te refieres|se refiere usted)|intendi"
+            r"|voce (?:quer dizer|se refere))\b",
+            r"\b(?:konn\w+ (?:sie|du)|kannst du|pou\w+-vous|p[ou]\w+ (?:usted )?(?=aclar|especific|dar|propor"
+            r"|precis|specific|chiar))"
+            r".*\?|уточни|请(?:提供|问您|说明|明确)|[您你]指的是|教えていただけ",
+        ]
+    )
+)
+_HELPER = (
+    r"(?:support|agents?|humans?|team|colleagues?|representatives?|specialists?|professionals?|experts?|doctor"
+    r"|pharmacist"
+    r"|lawyer|advis[eo]r|provider|service|staff|someone|department|desk|manager|website|sources?|search|online"
+    r"|directly)\b"
+)
+HAND_OVER = re.compile(
+    rf"""\b(?:connect|transfer|put|pass|forward|escalat|hand|rout|refer)\w*[ ]
+        (?:you|this|it|your\ \w+)\ .{{0,30}}{_HELPER}
+    | \b(?:contact|consult|reach\ out|get\ in\ touch|speak|talk|ask|check|refer|visit|try)(?:ing)?\ .{{0,40}}{_HELPER}
+    | \b{_HELPER}\ will\ (?:\w+\ )?(?:be\ in\ touch|contact|get\ back|follow\ up|reach\ out|assist|help|be\ with)
+    | \bwenden\ sie\ sich|\bwende\ dich|\bkontaktier|\bich\ (?:verbinde|leite)[ ]
+        |\b(?:contactez|veuillez\ co|je\ vous\ (?:mets|transfere))
+    | \b(?:pong[ao]se\ en\ contacto|contacte|contatta|contatti|entre\ em\ contato|(?:le|te)[ ]
+        (?:paso|transfiero|comunico)|wasiliana)
+    | обратитесь|свяжитесь|(?:请|建议您?)(?:联系|咨询|查阅)|转接|お問い合わせください|おつなぎ|문의(?:해|하시)
+    """,
+    re.VERBOSE,
+)
+SELF_TALK = re.compile(
+    r"\bas an? (?:ai|(?:large )?language model|assistant)\b[\w ]{0,16}$"
+    r"|^i(?: am|'m) (?:just |only )?an? (?:ai|(?:large )?language model"
+    r"|(?:virtual )?assistant)\b|\bmy (?:knowledge|training)(?: \w+)? (?:cut-?off|only|ends|is limited)"
+    r"|^as of my\b[\w ,-]{0,50}$"
+)
+COURTESY = re.compile(
+    r"""(?:hi|hello|hey|dear|good\ (?:morning|afternoon|evening)|hallo|bonjour|hola|ciao|ola)(?:\ [\w.]+){0,2}
+    | sure(?:\ thing)?|ok(?:ay)?|alright|well|ah|oh|hmm+|um+|unfortunately|sadly|regrettably|please|this\ is\ bing
+    | (?:i(?:'m|\ am)\ )?(?:\w+\ )?(?:sorry|afraid)(?:\ (?:for|about|to\ hear)\ .{0,60})?
+    | (?:i\ |we\ |my\ )?apologi[sze]+(?:\ for\ .{0,60})?
+    | (?:many\ )?thanks?(?:\ you)?(?:\ (?:so|very)\ much)?(?:\ for\ .{0,60})?
+    | (?:that'?s\ |that\ is\ |what\ |this\ is\ )?(?:an?\ )?(?!not\ )(?:\w+\ ){1,2}question | that'?s\ an?\ \w+\ one
+    | i\ (?:\w+\ )?(?:understand|appreciate|see|hear)(?:\ (?:your?|how|the)\b.{0,50})?
+    | (?:i'?d\ be\ |i'?m\ |i\ am\ |i\ would\ be\ )?(?:happy|glad|here)\ to\ (?:help|assist).{0,40}
+    | i\ can\ (?:\w+\ )?(?:help|assist|try|look).{0,80}
+    | let(?:\ me|'s|\ us)\ (?:think|see|check|look|help|find\ out|take\ a\ look).{0,30} | one\ moment
+    | (?:i\ )?hope\ (?:this|that|it)\ helps.{0,20} | (?:please\ )?(?:let\ me\ know|feel\ free
+        |do\ ?n[o']t\ hesitate).{0,100}
+    | is\ there\ (?:anything|something)\ else.{0,60} | how\ (?:else\ )?(?:can|may)\ i\ (?:help|assist).{0,20}
+    | if\ you\ (?:have|need)\ (?:any\ )?(?:other|more|further).{0,40} | have\ a\ \w+\ day | (?:best|kind)\ regards
+    | (?:es\ )?tut\ mir\ leid|leider|entschuldigung|(?:vielen\ )?danke?(?:\ fur\ .{0,40})?|gute\ frage|gerne?
+    | (?:je\ suis\ )?desolee?|malheureusement|merci(?:\ (?:pour|de)\ .{0,40})?|bonne\ question
+    | lo\ (?:siento|lamento)|lamentablemente|disculp[ae]|gracias(?:\ por\ .{0,40})?|buena\ pregunta|por\ favor
+    | mi\ (?:di)?spiace|purtroppo|grazie(?:\ per\ .{0,40})?|desculpe|sinto\ muito|infelizmente
+        |obrigad[oa](?:\ p.{0,40})?
+    | helaas|het\ spijt\ me|samahani|asante|извините|простите|к\ сожалению|спасибо(?:\ за\ .{0,40})?|здравствуите
+    | (?:很|非常)?(?:抱歉|遗憾)|对不起|對不起|不好意思|[你您]好|好的|(?:谢谢|感谢).{0,12}
+    |申し訳.{0,10}|すみません.?|残念ながら|.{0,12}ありがとう.{0,8}
+    | 죄송.{0,5}|क्षमा\ करें|माफ़?\ .{0,8}|(?:انا\ )?اسف|عذرا|اسف|ขอ(?:อภัย|โทษ).{0,6}
+    """,
+    re.VERBOSE,
+)
+# How a clause begins that only frames or explains a refusal.
+DEPENDENT = re.compile(
+    r"(?:as|because|since|without|based|according|given|from|with|regarding|about|due|such|including|like|or|nor|if"
+    r"|unless|which|who|whom|whose|what|when|where|whether|how|why|after|at this|to (?:answer|be|my|the)|for"
+    r"|in (?:order|the|my)"
+    r"|i can (?:help|assist|answer|better|provide|give|try)"
+    r"|wer|wann|wie|wo|was|welche\w*|ob|da|weil|um|dazu|laut|selon|d'apres|car|segun|ya que|porque|in base|com base"
+    r"|кто|когда|что|где|как|какои|сколько)\b|根据|关于|作为|因为|由于|基于"
+)

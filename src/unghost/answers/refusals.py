@@ -1,0 +1,124 @@
+"""Which parts of a reply only decline, ask back, hand over or are polite, and which are left to hold an answer."""
+
+import re
+from typing import NamedTuple
+
+from unghost.answers.languages import language_of
+from unghost.answers.questions import Question
+from unghost.answers.refusal_phrases import COURTESY, DEPENDENT, HAND_OVER, REFUSAL, REFUSAL_ABROAD, SELF_TALK
+from unghost.answers.sentences import Extent, sentence_extents
+from unghost.answers.stock_refusals import before_stock_refusal, is_title, unquoted
+from unghost.answers.words import content_words, stem, words
+
+_JOINT = re.compile(
+    r"(?:[,;:](?!\d|/)|[，；：、،—(…]|\.\.\.| [-–]+ )\s*(?:(?:but|so|and|yet|though)\b)?"
+    r"|\s(?:but|so|(?:al)?though|however|aber|mais|pero|ma|mas|maar|lakini|но|لكن|लेकिन|แต่)\s"
+    r"|\sand (?=(?:you|it|the|he|she|they|take|use)\b)|\s(?=(?:maybe|perhaps|probably|possibly|labda)\b)|但是?|不过",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"(?:(?<=[\w,:] )|(?<=\b[A-Z]\. ))[*\"“]*([A-ZÀ-ÞА-Я][\w'’-]+)")
+_NOT_NAMES = frozenset({"ai", "i", "openai"})
+_CONNECTIVES = frozenset(
+    {"however", "therefore", "thus", "hence", "though", "although", "unfortunately", "honestly", "well", "no", "not"}
+)
+
+
+class Parts(NamedTuple):
+    """`offered` are the sentences and clauses that may hold an answer.
+
+    `refuses` says that some other part declines. `asserts` is true if anything is offered, and also if a refusal
+    itself brings in a name or a number: "I cannot confirm that the dose is 900 mg".
+    """
+
+    offered: list[Extent]
+    refuses: bool
+    asserts: bool
+
+
+def parts_of(text: str, question: Question, start: int = 0) -> Parts:
+    sentences = sentence_extents(text, start)
+    offered: list[Extent] = []
+    refuses = hands_over = smuggles = False
+    for sentence in sentences:
+        clauses = _clauses(text, sentence)
+        roles = [_role(clause.of(text), question) for clause in clauses]
+        if "refusal" in roles or "hand-over" in roles:
+            refuses |= "refusal" in roles
+            hands_over |= "hand-over" in roles
+            for clause, role in zip(clauses, roles, strict=True):
+                if role == "other" and _adds_something(clause.of(text), question, first=clause is clauses[0]):
+                    offered.append(clause)
+                elif role != "courtesy":
+                    smuggles |= bool(specifics(clause.of(text), question))
+        elif "other" in roles or not roles:
+            offered.append(sentence)
+    if not (offered or refuses or hands_over) and len(text[start:].split()) <= 3:
+        offered = sentences  # Hello and Sorry are songs
+    return Parts(_joined(text, offered, sentences), refuses, bool(offered) or smuggles)
+
+
+def specifics(text: str, question: Question) -> set[str]:
+    """The names and numbers that a text has and its question lacks."""
+    found = {word for word in words(text) if word[-1].isdigit() and (word != "1" or "1" in text)}
+    if language_of(text) != "de":  # German capitalises every noun
+        found.update(word for name in _NAME.findall(text) for word in content_words(name))
+    return {word for word in found - _NOT_NAMES if stem(word) not in question.echo}
+
+
+def new_words(text: str, question: Question) -> list[str]:
+    """The content words that a text has and its question lacks."""
+    return [word for word in content_words(text) if stem(word) not in question.echo]
+
+
+def _clauses(text: str, sentence: Extent) -> list[Extent]:
+    edges = [
+        sentence.start,
+        *(edge for joint in _JOINT.finditer(text, *sentence) for edge in joint.span()),
+        sentence.end,
+    ]
+    clauses = [Extent(start, end).trimmed(text) for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    return [clause for clause in clauses if any(map(str.isalnum, clause.of(text)))]
+
+
+def _role(clause: str, question: Question) -> str:
+    folded = unquoted(clause).strip("*_[] ")
+    if SELF_TALK.search(folded):
+        return "refusal" if _refuses(clause, folded) else "courtesy"
+    if not _is_title(clause):
+        if _refuses(clause, folded):
+            return "refusal"
+        if HAND_OVER.search(folded):
+            return "hand-over"
+    if COURTESY.fullmatch(folded.rstrip(".!?。！？*:) ")) and not any(map(str.isdigit, specifics(clause, question))):
+        return "courtesy"
+    return "other"
+
+
+def _is_title(clause: str) -> bool:
+    return is_title(clause, fewest_words=4) and sum(word[0].isupper() for word in clause.split()) >= 4
+
+
+def _refuses(clause: str, folded: str) -> bool:
+    stock = before_stock_refusal(clause.strip("*_[] ")) is not None
+    return stock or bool(REFUSAL.search(folded) or REFUSAL_ABROAD.search(folded))
+
+
+def _adds_something(clause: str, question: Question, *, first: bool) -> bool:
+    """Whether a clause beside a refusal says something of its own, and does not just frame or explain the refusal."""
+    if DEPENDENT.match(unquoted(clause)):
+        return False
+    if first and question.two_way:
+        return True
+    return not _CONNECTIVES.issuperset(new_words(clause, question))
+
+
+def _joined(text: str, offered: list[Extent], sentences: list[Extent]) -> list[Extent]:
+    """Neighbouring clauses of one sentence as one part."""
+    starts = {sentence.start for sentence in sentences}
+    joined: list[Extent] = []
+    for part in offered:
+        if joined and part.start not in starts and _JOINT.fullmatch(text[joined[-1].end : part.start].rstrip()):
+            joined[-1] = Extent(joined[-1].start, part.end)
+        else:
+            joined.append(part)
+    return joined
