@@ -158,6 +158,11 @@ class AskedModel(OtherModel):
         self.unhurried_model = _allowed_to_go_on(model)
         self._started: _Started | None = None
 
+    @property
+    def calls(self) -> int:
+        """The samples that the model was really asked for. A reply from the cache is no call."""
+        return self.model.calls + self.unhurried_model.calls
+
     def ahead(self, prompt: Prompt, executor: Executor, *, at_length: bool = False) -> "AskedModel":
         """A copy that has already started asking this prompt. `at_length` is for a reply judged claim by claim."""
         early = copy(self)
@@ -189,7 +194,7 @@ def _allowed_to_go_on(model: CachedModel) -> CachedModel:
     decoding = model.spec.decoding
     system = "" if decoding.system == DEFAULT_SYSTEM else decoding.system
     decoding = replace(decoding, system=system, max_tokens=max(decoding.max_tokens or 0, LONG_REPLY))
-    return CachedModel(replace(model.spec, decoding=decoding), model.memory, model.label)
+    return CachedModel(replace(model.spec, decoding=decoding), model.cache_file, model.label)
 
 
 def _arrived(samples: Replies) -> list[Sample]:

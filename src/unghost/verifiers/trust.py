@@ -5,7 +5,7 @@ and wrong ones at another. Expectation maximisation finds the rates. Verifiers t
 """
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,14 @@ from unghost.stats.estimate import Floats
 from unghost.stats.linear import sigmoid
 from unghost.verifiers.opinions import Opinions
 
-DEFAULT_OVERLAP = 0.2
+FEWEST_ROWS = 30
+DEFAULT_OVERLAP = 0.2  # any two models find the same questions hard
 LONE_DISSENT = 0.85  # what a dissent is worth when no other verifier gives the same answer
 
-_PRIOR_ROWS = 30  # the defaults count for this many rows
+# The defaults count for this many rows, or for this share of the rows if that is more. The model is only roughly
+# true, and with no such share a large log would pull the rates to whatever best hides that.
+_PRIOR_ROWS = 30
+_PRIOR_SHARE = 0.1
 _MOST_ROWS = 20_000
 _ROUNDS = 40
 
@@ -34,7 +38,7 @@ class Reliability:
 class Trust:
     """`Trust()` is the default, which also holds for any verifier that is not named.
 
-    `overlaps` has the correlation between two verifiers' mistakes: 1 for copies. `shift` is added to the log-odds of
+    `overlaps` says how far two verifiers' mistakes go together: 1 for copies. `shift` is added to the log-odds of
     every row that a verifier answered, since the checked model may err more or less often than the guard expects.
     """
 
@@ -59,7 +63,10 @@ class Trust:
         dissents = opinions.dissents * (1 - (1 - LONE_DISSENT) * opinions.alone)
         ratios = opinions.agrees * np.log(backs_wrong / backs_right)
         ratios += dissents * np.log((1 - backs_wrong) / (1 - backs_right))
-        sharing = np.maximum(opinions.answered @ self._overlap_matrix(opinions.verifiers), 1)
+        # A weak verifier takes little of a strong one's vote.
+        weights = np.log(backs_right / backs_wrong * (1 - backs_wrong) / (1 - backs_right)) + 1e-9
+        taken = self._overlap_matrix(opinions.verifiers) * np.minimum(weights[:, None] / weights, 1)
+        sharing = np.maximum(opinions.answered @ taken, 1)
         spoke = opinions.answered > 0
         shifts = self.shift * spoke / np.maximum(spoke.sum(1, keepdims=True), 1)
         return np.asarray(ratios / sharing + shifts)
@@ -90,15 +97,18 @@ def learn_trust(opinions: Opinions, other_log_odds: Floats) -> Trust:
     """The trust that best explains the opinions. `other_log_odds` is each row's log-odds from all other evidence.
 
     A verifier's rates come from the rows that it answered, so silence and a cascade's early stop need no correction.
+    With one verifier there is no telling who errs, and with a few rows no telling anything, so both get the default.
     """
     rows = np.flatnonzero(opinions.answered.any(1))
+    if len(opinions.verifiers) < 2 or len(rows) < FEWEST_ROWS:
+        return Trust()
     if len(rows) > _MOST_ROWS:
         rows = np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
-    if len(rows) < _PRIOR_ROWS:
-        return Trust()
-    opinions = opinions.take(rows)
+    # Which dissenters stand alone is left out, since it is no part of the model that is being fitted.
+    opinions = replace(opinions.take(rows), alone=np.zeros((len(rows), len(opinions.verifiers))))
     other_log_odds = other_log_odds[rows]
-    trust = Trust()
+    # Copies must share a vote from the first round, or they would confirm each other as the ones that are right.
+    trust = Trust(overlaps=_overlaps(opinions, sigmoid(other_log_odds), Trust()))
     for _ in range(_ROUNDS):
         wrong = sigmoid(other_log_odds + trust.log_odds(opinions))
         trust = Trust(
@@ -110,9 +120,11 @@ def learn_trust(opinions: Opinions, other_log_odds: Floats) -> Trust:
 
 
 def _reliabilities(opinions: Opinions, wrong: Floats) -> dict[str, Reliability]:
+    prior_rows = np.maximum(_PRIOR_ROWS, _PRIOR_SHARE * opinions.answered.sum(0))
+
     def backing(weights: Floats, default: float) -> Floats:
-        backed = weights @ opinions.agrees + _PRIOR_ROWS * default
-        return np.asarray(backed / (weights @ opinions.answered + _PRIOR_ROWS))
+        backed = weights @ opinions.agrees + prior_rows * default
+        return np.asarray(backed / (weights @ opinions.answered + prior_rows))
 
     backs_right = backing(1 - wrong, Reliability.backs_right)
     # A verifier may be useless, but its agreement is never taken as a sign of error.
@@ -123,16 +135,17 @@ def _reliabilities(opinions: Opinions, wrong: Floats) -> dict[str, Reliability]:
 
 
 def _overlaps(opinions: Opinions, wrong: Floats, trust: Trust) -> dict[str, dict[str, float]]:
-    """The correlation between each two verifiers that remains once it is known whether the served answer is wrong."""
+    """The default, raised by the share of variance that two verifiers have in common among right or wrong answers."""
     answered = opinions.answered
     covariance, variance = np.zeros((2, len(opinions.verifiers), len(opinions.verifiers)))
     for weights, rates in zip((1 - wrong, wrong), trust.rates(opinions.verifiers), strict=True):
         residuals = opinions.agrees - answered * rates
         covariance += (residuals.T * weights) @ residuals
         variance += (residuals.T**2 * weights) @ (answered > 0)
-    correlation = covariance / np.sqrt(variance * variance.T + 1e-12)
+    correlation = np.clip(covariance / np.sqrt(variance * variance.T + 1e-12), 0, 1)
     shared_rows = answered.T @ answered
-    overlap = np.clip((shared_rows * correlation + _PRIOR_ROWS * DEFAULT_OVERLAP) / (shared_rows + _PRIOR_ROWS), 0, 1)
+    in_common = correlation**2 * shared_rows / (shared_rows + _PRIOR_ROWS)
+    overlap = DEFAULT_OVERLAP + (1 - DEFAULT_OVERLAP) * in_common
     return {
         first: {second: float(overlap[i, j]) for j, second in enumerate(opinions.verifiers) if i != j}
         for i, first in enumerate(opinions.verifiers)
@@ -141,7 +154,8 @@ def _overlaps(opinions: Opinions, wrong: Floats, trust: Trust) -> dict[str, dict
 
 def _next_shift(shift: float, other_log_odds: Floats, wrong: Floats) -> float:
     """One Newton step towards the shift at which the other evidence expects as many errors as there seem to be."""
+    prior_rows = max(_PRIOR_ROWS, _PRIOR_SHARE * len(wrong))
+    target = (wrong.sum() + prior_rows * sigmoid(other_log_odds).mean()) / (len(wrong) + prior_rows)
     expected = sigmoid(other_log_odds + shift)
-    precision = _PRIOR_ROWS / 4
-    slope = (wrong - expected).sum() - precision * shift
-    return float(shift + slope / ((expected * (1 - expected)).sum() + precision))
+    step = (target - expected.mean()) / ((expected * (1 - expected)).mean() + 1e-3)
+    return float(shift + np.clip(step, -1, 1))
