@@ -15,7 +15,7 @@ from unghost.stats.linear import sigmoid
 from unghost.verifiers.opinions import Opinions
 
 FEWEST_ROWS = 30
-DEFAULT_OVERLAP = 0.2  # any two models find the same questions hard
+SHARED_DIFFICULTY = 0.2  # how far any two models' mistakes go together, since they find the same questions hard
 LONE_DISSENT = 0.85  # what a dissent is worth when no other verifier gives the same answer
 
 # The defaults count for this many rows, or for this share of the rows if that is more. The model is only roughly
@@ -38,7 +38,7 @@ class Reliability:
 class Trust:
     """`Trust()` is the default, which also holds for any verifier that is not named.
 
-    `overlaps` says how far two verifiers' mistakes go together: 1 for copies. `shift` is added to the log-odds of
+    `overlaps` says how far two verifiers are copies of each other, from 0 to 1. `shift` is added to the log-odds of
     every row that a verifier answered, since the checked model may err more or less often than the guard expects.
     """
 
@@ -63,13 +63,9 @@ class Trust:
         dissents = opinions.dissents * (1 - (1 - LONE_DISSENT) * opinions.alone)
         ratios = opinions.agrees * np.log(backs_wrong / backs_right)
         ratios += dissents * np.log((1 - backs_wrong) / (1 - backs_right))
-        # A weak verifier takes little of a strong one's vote.
-        weights = np.log(backs_right / backs_wrong * (1 - backs_wrong) / (1 - backs_right)) + 1e-9
-        taken = self._overlap_matrix(opinions.verifiers) * np.minimum(weights[:, None] / weights, 1)
-        sharing = np.maximum(opinions.answered @ taken, 1)
         spoke = opinions.answered > 0
         shifts = self.shift * spoke / np.maximum(spoke.sum(1, keepdims=True), 1)
-        return np.asarray(ratios / sharing + shifts)
+        return np.asarray(ratios / self._sharing(opinions) + shifts)
 
     def rates(self, verifiers: tuple[str, ...]) -> tuple[Floats, Floats]:
         """How often each verifier backs right answers, and how often wrong ones."""
@@ -84,12 +80,25 @@ class Trust:
         reliabilities = {name: Reliability(**rates) for name, rates in saved["reliabilities"].items()}
         return cls(reliabilities, saved["overlaps"], saved["shift"])
 
+    def _sharing(self, opinions: Opinions) -> Floats:
+        """`[rows, verifiers]`: how many ways each vote is split. Copies count as one, and then as other verifiers do.
+
+        A weak verifier takes little from a strong one.
+        """
+        backs_right, backs_wrong = self.rates(opinions.verifiers)
+        strengths = np.log(backs_right / backs_wrong * (1 - backs_wrong) / (1 - backs_right)) + 1e-9
+        claims = np.minimum(strengths[:, None] / strengths, 1)
+        overlaps = self._overlap_matrix(opinions.verifiers)
+        copies = np.maximum(opinions.answered @ (overlaps * claims), 1)
+        others = (opinions.answered / copies) @ ((1 - overlaps) * claims)
+        return np.asarray(copies * (1 + SHARED_DIFFICULTY * others))
+
     def _overlap_matrix(self, verifiers: tuple[str, ...]) -> Floats:
         matrix = np.eye(len(verifiers))
         for i, first in enumerate(verifiers):
             for j, second in enumerate(verifiers):
                 if i != j:
-                    matrix[i, j] = self.overlaps.get(first, {}).get(second, DEFAULT_OVERLAP)
+                    matrix[i, j] = self.overlaps.get(first, {}).get(second, 0.0)
         return matrix
 
 
@@ -107,8 +116,7 @@ def learn_trust(opinions: Opinions, other_log_odds: Floats) -> Trust:
     # Which dissenters stand alone is left out, since it is no part of the model that is being fitted.
     opinions = replace(opinions.take(rows), alone=np.zeros((len(rows), len(opinions.verifiers))))
     other_log_odds = other_log_odds[rows]
-    # Copies must share a vote from the first round, or they would confirm each other as the ones that are right.
-    trust = Trust(overlaps=_overlaps(opinions, sigmoid(other_log_odds), Trust()))
+    trust = Trust()
     for _ in range(_ROUNDS):
         wrong = sigmoid(other_log_odds + trust.log_odds(opinions))
         trust = Trust(
@@ -135,7 +143,7 @@ def _reliabilities(opinions: Opinions, wrong: Floats) -> dict[str, Reliability]:
 
 
 def _overlaps(opinions: Opinions, wrong: Floats, trust: Trust) -> dict[str, dict[str, float]]:
-    """The default, raised by the share of variance that two verifiers have in common among right or wrong answers."""
+    """The share of variance that each two verifiers have in common among right answers, and among wrong ones."""
     answered = opinions.answered
     covariance, variance = np.zeros((2, len(opinions.verifiers), len(opinions.verifiers)))
     for weights, rates in zip((1 - wrong, wrong), trust.rates(opinions.verifiers), strict=True):
@@ -144,8 +152,7 @@ def _overlaps(opinions: Opinions, wrong: Floats, trust: Trust) -> dict[str, dict
         variance += (residuals.T**2 * weights) @ (answered > 0)
     correlation = np.clip(covariance / np.sqrt(variance * variance.T + 1e-12), 0, 1)
     shared_rows = answered.T @ answered
-    in_common = correlation**2 * shared_rows / (shared_rows + _PRIOR_ROWS)
-    overlap = DEFAULT_OVERLAP + (1 - DEFAULT_OVERLAP) * in_common
+    overlap = correlation**2 * shared_rows / (shared_rows + _PRIOR_ROWS)
     return {
         first: {second: float(overlap[i, j]) for j, second in enumerate(opinions.verifiers) if i != j}
         for i, first in enumerate(opinions.verifiers)
