@@ -113,7 +113,6 @@ GOOD = json.dumps(ROWS[0])
         ("t.jsonl", json.dumps(ROWS[0] | {"labels": [1, 0, "maybe"]}), "neither true nor false"),
         ("t.csv", "question,answer,response\nq,a,b,c\n", "row 2 has more cells"),
         ("t.csv", 'question,answer,response\nq,a,"b\nq,a,c\n', "Check the quotes"),
-        ("t.csv", "question,answer,response\nq,é,b\n".encode("cp1252"), "not UTF-8"),
         ("t.parquet", "no", "cannot be read as Parquet"),
         ("t.xlsx", "no", "cannot be read as a workbook"),
         ("t.pkl", "no", "cannot tell its format"),

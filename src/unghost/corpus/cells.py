@@ -1,24 +1,38 @@
 """The values in a table's cells, however they were saved. A cell that makes no sense raises `ValueError`."""
 
 import ast
+import json
 import math
 import re
+import unicodedata
 from datetime import datetime, time
 from typing import Any
 
+import numpy as np
 from jiter import from_json
 
 from unghost.corpus.completions import PLACEHOLDER
+from unghost.corpus.limits import MAX_TEXT
 from unghost.corpus.records import Message
+from unghost.corpus.shown import Shown
 
-MAX_TEXT = 1_000_000
+SPREADSHEET_ERRORS = frozenset(
+    ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
+)
+# What a spreadsheet, pandas or TriviaQA leaves where an answer is missing. "NA" and "None" may be answers.
+_NO_ANSWER = SPREADSHEET_ERRORS | {"", "nan", "[nan]", "<NA>", "<unk>"}
+_NO_NUMBER = frozenset(("", "na", "n/a", "<na>", "none", "null", *map(str.lower, SPREADSHEET_ERRORS)))
 
+_STARTS_A_LIST = re.compile(r"""\s*\[\s*(?:["'“‘\[{\]]|-?\d[^\]]*\]\s*$|null|None|[Tt]rue|[Ff]alse)""")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _SPACED_STRINGS = re.compile(rf"\[\s*(?:(?:{_QUOTED})\s*)+\]", re.DOTALL)
-_TRUTH = {
-    **dict.fromkeys(("true", "1", "yes", "y", "correct", "right", "c"), True),
-    **dict.fromkeys(("false", "0", "no", "n", "incorrect", "wrong", "i"), False),
-}
+_WITH_COMMA = re.compile(r"[+-]?\d*,\d+(?:e[+-]?\d+)?%?")
+_MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}%?")
+
+# With the words that Excel saves for TRUE and FALSE in German, French, Spanish, Italian, Portuguese and Dutch.
+_TRUE = ("true", "1", "yes", "y", "correct", "right", "c", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar")
+_FALSE = ("false", "0", "no", "n", "incorrect", "wrong", "i", "falsch", "faux", "falso", "onwaar")
+_ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assistant"}
 
 
 def text(cell: Any) -> str | None:
@@ -29,8 +43,8 @@ def text(cell: Any) -> str | None:
         return cell
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return None
-    if isinstance(cell, list | tuple | dict) or getattr(cell, "shape", None):
-        raise ValueError(f"expected text, and found {str(cell)[:60]}")
+    if isinstance(cell, list | tuple | dict | np.ndarray):
+        raise ValueError(f"expected text, and found {str(cell)[:60]}. --columns takes a dotted path into a cell.")
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
@@ -41,53 +55,98 @@ def name(cell: Any) -> str | None:
     return (text(cell) or "").strip() or None
 
 
+def canonical(text: str) -> str:
+    """A text in the one form that it has however its accents and spaces were typed."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
 def listed(cell: Any) -> list[Any] | None:
     """The list in a cell, which may be written as JSON or as Python or NumPy print it. None if it holds no list."""
     if type(cell) is list:
         return cell
-    if isinstance(cell, tuple) or getattr(cell, "shape", None):
-        return list(cell)
-    if not isinstance(cell, str) or not re.match(
-        r"""\s*\[\s*(?:["'“‘\[{\]]|-?\d[^\]]*\]\s*$|null|None|[Tt]rue|[Ff]alse)""", cell
-    ):
+    if not isinstance(cell, str):
+        return list(cell) if isinstance(cell, list | tuple | np.ndarray) else None
+    if not _STARTS_A_LIST.match(cell):
         return None
     cell = cell.strip()
     try:
         return list(from_json(cell.encode()))
     except ValueError:
-        try:
-            if _SPACED_STRINGS.fullmatch(cell):
-                return [ast.literal_eval(item) for item in re.findall(_QUOTED, cell, re.DOTALL)]
-            return list(ast.literal_eval(cell))
-        except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-            raise ValueError(f'{cell[:60]} is not a readable list. Write it as JSON: ["a", "b"].') from None
+        return _printed_list(cell)
+
+
+def _printed_list(cell: str) -> list[Any]:
+    try:
+        if _SPACED_STRINGS.fullmatch(cell):
+            return [ast.literal_eval(item) for item in re.findall(_QUOTED, cell, re.DOTALL)]
+        return list(ast.literal_eval(cell))
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        raise ValueError(f'{cell[:60]} is not a readable list. Write it as JSON: ["a", "b"].') from None
+
+
+def unnested(cell: Any) -> Any:
+    """The object or list that a cell holds as JSON text, or else the cell itself."""
+    if not isinstance(cell, str) or not cell.lstrip().startswith(("{", "[")):
+        return cell
+    try:
+        return from_json(cell.encode())
+    except ValueError:
+        return cell
 
 
 def aliases(cell: Any) -> list[str]:
     """Gold answers, the main one first, from a string, a number, a list, or TriviaQA's or SQuAD's object."""
+    items = listed(cell)
+    if items is None:
+        return _aliases_of_one(cell)
+    found = []
+    for item in items:
+        if type(item) is not str:
+            found += aliases(item)
+        elif (alias := item.strip()) not in _NO_ANSWER:
+            found.append(unicodedata.normalize("NFC", alias))
+    return found
+
+
+def _aliases_of_one(cell: Any) -> list[str]:
     if isinstance(cell, dict):
         fields = {key.lower(): value for key, value in cell.items()}
         known = [fields[key] for key in ("value", "text", "aliases") if key in fields]
         if not known:
             raise ValueError(f"expected gold answers, and found an object with {', '.join(cell)}")
-        return [alias for part in known for alias in aliases(part) if alias != "<unk>"]
-    items = listed(cell)
-    if items is None:
-        return [alias] if (alias := name(cell)) else []
-    return [alias for item in items for alias in ([item.strip()] if type(item) is str else aliases(item)) if alias]
+        return [alias for part in known for alias in aliases(part)]
+    if isinstance(cell, Shown):
+        return aliases([str(cell), cell.in_full])
+    alias = name(cell)
+    return [] if alias in (None, "NaN") else aliases([alias])  # in a list, "NaN" is an answer
 
 
 def passages(cell: Any) -> tuple[str, ...]:
-    """A row's passages, from one text or a list of them."""
-    return tuple(filter(None, map(name, cell if isinstance(cell, list) else [cell])))
+    """A row's passages, from one text or a list. An object is one passage of JSON text."""
+    try:
+        items = listed(cell)
+    except ValueError:  # a passage may well start with a bracket
+        items = None
+    if items is None or (isinstance(cell, str) and not all(isinstance(item, str) for item in items)):
+        items = [cell]
+    return tuple(filter(None, map(_passage, items)))
+
+
+def _passage(item: Any) -> str | None:
+    if isinstance(item, dict | list):
+        return name(json.dumps(item, ensure_ascii=False, default=str)) if item else None
+    return name(item)
 
 
 def truth(cell: Any) -> bool | None:
     """Whether a label says that a sample is right. An empty cell says nothing."""
     label = name(cell)
-    if label is not None and label.lower() not in _TRUTH:
+    if label is None or label in _NO_ANSWER:
+        return None
+    spelling = label.lower().removesuffix(".0")
+    if spelling not in _TRUE and spelling not in _FALSE:
         raise ValueError(f"the label {label[:40]!r} is neither true nor false")
-    return None if label is None else _TRUTH[label.lower()]
+    return spelling in _TRUE
 
 
 def number(cell: Any) -> float:
@@ -95,32 +154,64 @@ def number(cell: Any) -> float:
     if (items := listed(cell)) is not None:
         known = [value for value in map(number, items) if not math.isnan(value)]
         return sum(known) / len(known) if known else math.nan
-    if cell is None or str(cell).strip().lower() in ("", "na", "n/a", "#n/a", "none", "null"):
-        return math.nan
+    if isinstance(cell, Shown) and cell.number is not None:
+        return cell.number
+    if has_comma(cell) and not has_decimal_comma(cell):
+        raise ValueError(f"the comma in {cell!r} may mark decimals or thousands. Write a decimal point, or no comma.")
     try:
-        return float({"true": 1, "false": 0}.get(cell.strip().lower(), cell) if isinstance(cell, str) else cell)
+        if isinstance(cell, str):
+            return _written_number(cell.strip().lower())
+        return math.nan if cell is None else float(cell)
     except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"{str(cell)[:40]!r} is not a number. Write numbers plainly, with a decimal point.") from None
+        raise ValueError(f"{str(cell)[:40]!r} is not a number. Write numbers plainly, as in 1234.5.") from None
+
+
+def _written_number(cell: str) -> float:
+    if cell in _NO_NUMBER:
+        return math.nan
+    if cell in ("true", "false"):
+        return float(cell == "true")
+    if has_comma(cell):
+        cell = cell.replace(",", ".")
+    return float(cell[:-1]) / 100 if cell.endswith("%") else float(cell)
+
+
+def has_comma(cell: Any) -> bool:
+    """Whether a cell is a number that is written with one comma."""
+    return isinstance(cell, str) and _WITH_COMMA.fullmatch(cell.strip().lower()) is not None
+
+
+def has_decimal_comma(cell: Any) -> bool:
+    """Whether that comma can only mark decimals, as in 0,75 and unlike in 1,250."""
+    return has_comma(cell) and not _MAY_BE_THOUSANDS.fullmatch(cell.strip())
 
 
 def token_scores(cell: Any) -> list[float] | None:
     """One value a token, or None if there are none or one is a placeholder."""
-    items = listed(cell)
-    values = [
-        item if type(item) is float else number(item.get("logprob", item) if isinstance(item, dict) else item)
-        for item in items or ()
-    ]
+    values = [item if type(item) is float else _token_score(item) for item in listed(cell) or ()]
     return values if values and all(PLACEHOLDER < value < math.inf for value in values) else None
 
 
-def messages(cell: Any) -> tuple[Message, ...] | None:
+def _token_score(item: Any) -> float:
+    return number(item.get("logprob", item) if isinstance(item, dict) else item)
+
+
+def messages(cell: Any) -> tuple[Message, ...]:
     """A conversation, with each turn's content as plain text."""
-    turns = []
-    for turn in listed(cell) or ():
-        if not isinstance(turn, dict) or "role" not in turn:
-            raise ValueError("each chat message needs a role and a content")
-        content = turn.get("content")
-        parts = content if isinstance(content, list) else [content]
-        texts = [text(part.get("text") if isinstance(part, dict) and part is not content else part) for part in parts]
-        turns.append({"role": str(turn["role"]), "content": "\n".join(own or "" for own in texts)})
-    return tuple(turns) or None
+    return tuple(map(_turn, listed(cell) or ()))
+
+
+def _turn(turn: Any) -> Message:
+    """OpenAI calls the speaker `role`, ShareGPT `from`, and LangChain and Ragas `type`."""
+    if not isinstance(turn, dict) or turn.keys().isdisjoint(("role", "from", "type")):
+        raise ValueError("each chat message needs a role and a content")
+    role = str(turn.get("role") or turn.get("from") or turn.get("type"))
+    return {"role": _ROLES.get(role, role), "content": content(turn.get("content", turn.get("value")))}
+
+
+def content(cell: Any) -> str:
+    """A message's text. Its content may be a list of parts, some of which are not text."""
+    parts = listed(cell) if not isinstance(cell, str) else None
+    if parts is None:
+        return text(cell) or ""
+    return "\n".join(text(part.get("text") if isinstance(part, dict) else part) or "" for part in parts)

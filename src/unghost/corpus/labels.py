@@ -1,82 +1,174 @@
-"""Per-sample labels from a table, laid over a source's own."""
+"""Labels from a table, laid over those that a source has."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from unghost.corpus import cells
 from unghost.corpus.layout import layout, names_part
 from unghost.corpus.reasoning import final_answer
-from unghost.corpus.records import Corpus, Record
-from unghost.corpus.tables import Row, paths_of, read_rows, table_name
+from unghost.corpus.records import Corpus, Record, Row
+from unghost.corpus.rewritten import letters, may_be_rewritten
+from unghost.corpus.tables import paths_of, read_rows, table_name
 from unghost.errors import InputError
+from unghost.options.values import Source
+
+_SERVED = -1  # stands among the positions of samples for the served text
 
 
-def with_labels(corpus: Corpus, source: Any, elsewhere: Collection[str] = ()) -> Corpus:
+class _Target(NamedTuple):
+    """The record that an id names, and the sample if the id is one sample's."""
+
+    record: int
+    sample: int | None
+
+
+def with_labels(corpus: Corpus, source: Source, elsewhere: Collection[str] = (), served: str | None = None) -> Corpus:
     """Apply rows of `id` and `correct`, which is a list, or one label for the `sample` or `response` named.
 
-    Rows whose `source` is `elsewhere` are for another corpus.
+    Rows whose `source` is `elsewhere` are for another corpus. `served` is the column of the served text.
     """
-    name, records, changed = table_name(source), list(corpus.records), 0
-    positions: dict[str, list[int]] = {}
-    for i, record in enumerate(records):
-        positions.setdefault(record.prompt.id, []).append(i)
+    name = table_name(source)
+    records = list(corpus.records)
+    index = _Index(corpus)
+    layouts: dict[tuple[str, ...], Mapping[str, str]] = {}
+    labelled: set[tuple[int, int]] = set()
     for number, row in read_rows(source, lambda header: names_part(header, ("labels",), {})):
-        cell = {part: row[column] for part, column in layout(list(row), {}).parts.items()}
+        columns = tuple(row)
+        if columns not in layouts:
+            layouts[columns] = layout(columns, {}).parts
+        parts = {part: row[column] for part, column in layouts[columns].items()}
         try:
             if not _spellings(row.get("source")).isdisjoint(elsewhere):
                 continue
-            if not {"id", "labels"} <= cell.keys():
+            if not {"id", "labels"} <= parts.keys():
                 raise ValueError(f"labels need the columns id and correct, and this has {', '.join(row)}")
-            id = cells.name(cell["id"]) or ""
-            found = positions.get(id) or positions.get(id.removeprefix("'"), [])
-            for key in ("model", "dataset"):
-                found = [i for i in found if not _spellings(cell.get(key)).isdisjoint((None, getattr(records[i], key)))]
-            if len(found) != 1:
-                fix = "Add model and dataset columns to tell them apart." if found else "Are these its labels?"
-                raise ValueError(f"{corpus.name} has {len(found)} questions with the id {id!r}. {fix}")
-            record = records[found[0]]
-            labels = list(record.labels or [None] * len(record.samples))
-            for position, label in _labelled(cell, record):
-                if label is not None:
-                    labels[position] = label
-                    changed += 1
-            records[found[0]] = record._replace(labels=tuple(labels))
+            target = index.find(parts)
+            labels = _labels(parts, records[target.record], target.sample, served)
         except ValueError as error:
             raise InputError(f"{name}, row {number}: {error}") from None
-    notes = (*corpus.notes, f"{changed} samples take their label from {name}.")
-    return replace(corpus, records=records, notes=notes, inputs=corpus.inputs + paths_of(source))
+        records[target.record] = _labelled(records[target.record], labels)
+        labelled.update((target.record, position) for position in labels)
+    note = _note(name, [position for _, position in labelled])
+    return replace(corpus, records=records, notes=(*corpus.notes, note), inputs=corpus.inputs + paths_of(source))
 
 
-def _spellings(cell: Any) -> set[str | None]:
+class _Index:
+    """Finds what a row of labels is about."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._by_id: dict[str, list[_Target]] = {}
+        for position, record in enumerate(corpus.records):
+            for sample, id in enumerate(record.sample_ids):
+                self._by_id.setdefault(cells.canonical(id), []).append(_Target(position, sample))
+            if not record.sample_ids:
+                self._by_id.setdefault(cells.canonical(record.prompt.id), []).append(_Target(position, None))
+
+    def find(self, parts: Row) -> _Target:
+        id = cells.canonical(cells.text(parts["id"]) or "")
+        targets = self._by_id.get(id) or self._by_id.get(id.removeprefix("'")) or self._with_rewritten_id(id, parts)
+        found = [target for target in targets if _is_for(parts, self._corpus.records[target.record])]
+        if len(found) != 1:
+            fix = "Add model and dataset columns to tell them apart." if found else "Are these its labels?"
+            raise ValueError(f"{self._corpus.name} has {len(found)} questions with the id {id!r}. {fix}")
+        return found[0]
+
+    def _with_rewritten_id(self, id: str, parts: Row) -> list[_Target]:
+        """A spreadsheet makes 7 of the id 007. The question beside it then says which was meant."""
+        asking = self._by_question.get(letters(cells.text(parts.get("question")) or ""), [])
+        return [_Target(i, None) for i in asking if may_be_rewritten(self._corpus.records[i].prompt.id, id)]
+
+    @cached_property
+    def _by_question(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, record in enumerate(self._corpus.records):
+            positions.setdefault(letters(record.prompt.question), []).append(position)
+        return positions
+
+
+def _spellings(cell: Any) -> set[str]:
     """A name as it is written, and without the apostrophe that our CSV puts before a formula."""
     name = cells.name(cell)
-    return {name, name and name.removeprefix("'")}
+    return {name, name.removeprefix("'")} if name else set()
 
 
-def _labelled(cell: Row, record: Record) -> Iterator[tuple[int, bool | None]]:
-    k, labels = len(record.samples), cells.listed(cell["labels"])
-    if labels is not None:
-        if len(labels) > k:
-            raise ValueError(f"there are {len(labels)} labels for {k} samples")
-        yield from enumerate(map(cells.truth, labels))
-        return
-    response = cells.text(cell.get("response"))
-    same = [i for i, sample in enumerate(record.samples) if response in (None, final_answer(sample.text))]
-    same = same or [i for i, sample in enumerate(record.samples) if _letters(sample.text) == _letters(response or "")]
-    named: Sequence[Any] = cells.listed(cell.get("sample")) or (
-        [cell["sample"]] if cells.name(cell.get("sample")) else []
-    )
-    if response is not None and not named and len({final_answer(record.samples[i].text) for i in same}) > 1:
+def _is_for(parts: Row, record: Record) -> bool:
+    models = _spellings(parts.get("model"))
+    datasets = _spellings(parts.get("dataset"))
+    return (not models or record.model in models) and (not datasets or record.dataset in datasets)
+
+
+def _labels(parts: Row, record: Record, sample: int | None, served: str | None) -> dict[int, bool]:
+    """The labels that one row gives, by position. `sample` is the one that the row's id names."""
+    entries = cells.listed(parts["labels"])
+    if entries is None:
+        label = cells.truth(parts["labels"])
+        return {} if label is None else dict.fromkeys(_positions(parts, record, sample, served), label)
+    start = sample if sample is not None and len(entries) == 1 else 0
+    if len(entries) > len(record.samples):
+        raise ValueError(f"there are {len(entries)} labels for {len(record.samples)} samples")
+    return {position: label for position, label in enumerate(map(cells.truth, entries), start) if label is not None}
+
+
+def _positions(parts: Row, record: Record, sample: int | None, served: str | None) -> list[int]:
+    """What a single label is for."""
+    texts = {position: final_answer(drawn.text) for position, drawn in enumerate(record.samples)}
+    response = cells.text(parts.get("response"))
+    if named := _named_positions(parts.get("sample")):
+        for position in named:
+            if position not in texts or (response and not may_be_rewritten(texts[position], final_answer(response))):
+                raise _no_such_sample(record)
+        return named
+    if served:
+        texts[_SERVED] = final_answer(cells.text(record.columns.get(served)) or "")
+    if response:
+        return _positions_of(response, texts, record)
+    if served:
+        return [position for position, text in texts.items() if text == texts[_SERVED]]
+    return list(texts) if sample is None else [sample]
+
+
+def _named_positions(cell: Any) -> list[int]:
+    entries = cells.listed(cell)
+    if entries is None:
+        entries = [cell] if cells.name(cell) else []
+    numbers = list(map(cells.number, entries))
+    if not all(float(number).is_integer() for number in numbers):
+        raise ValueError(f"the sample {str(cell)[:40]} is not a position. Samples count from 0.")
+    return list(map(int, numbers))
+
+
+def _positions_of(response: str, texts: Mapping[int, str], record: Record) -> list[int]:
+    """The texts that are this response, or else those of the one text that has its letters."""
+    answer = final_answer(response)
+    same = [position for position, text in texts.items() if text == answer]
+    alike = same or [position for position, text in texts.items() if letters(text) == letters(answer)]
+    if not alike:
+        raise _no_such_sample(record)
+    if len({texts[position] for position in alike}) > 1:
         raise ValueError(
             f"several responses to question {record.prompt.id} are like {response[:40]!r}. Copy it exactly."
         )
-    chosen = [cells.number(position) for position in named] or same
-    if not chosen or not set(chosen) <= set(same):
-        raise ValueError(f"question {record.prompt.id} has no such sample or response. Samples count from 0.")
-    yield from ((int(position), cells.truth(cell["labels"])) for position in chosen)
+    return alike
 
 
-def _letters(text: str) -> str:
-    """What is left of a text after a spreadsheet has had it."""
-    return "".join(filter(str.isalnum, final_answer(text))).casefold()
+def _no_such_sample(record: Record) -> ValueError:
+    return ValueError(f"question {record.prompt.id} has no such sample or response. Samples count from 0.")
+
+
+def _labelled(record: Record, labels: Mapping[int, bool]) -> Record:
+    before = record.labels or (None,) * len(record.samples)
+    after = tuple(labels.get(position, label) for position, label in enumerate(before))
+    return record._replace(
+        labels=after if any(label is not None for label in after) else None,
+        served_label=labels.get(_SERVED, record.served_label),
+    )
+
+
+def _note(name: str, positions: Sequence[int]) -> str:
+    served = positions.count(_SERVED)
+    if served:
+        return f"{served} served answers and {len(positions) - served} samples take their label from {name}."
+    return f"{len(positions)} samples take their label from {name}."

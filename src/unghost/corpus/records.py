@@ -1,6 +1,6 @@
 """What unghost knows about one question. Every reader produces these, and everything else consumes them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Finish = Literal["stop", "length", "filtered", "failed", "missing"]
 Message = dict[str, str]
+Row = Mapping[str, Any]
+Rows = Iterator[tuple[int, Row]]  # each with its number in the file
 
 
 class Prompt(NamedTuple):
@@ -35,7 +37,7 @@ class Prompt(NamedTuple):
         return f"{self.context}\n\n{self.question}" if self.context else self.question
 
     def chat(self, system: str) -> list[Message]:
-        """The conversation to send. Its own system message, if it has one, replaces `system`."""
+        """The conversation to send. A system message among its turns replaces `system`."""
         turns = list(self.turns or [{"role": "user", "content": self.text}])
         if self.turns and self.context:
             turns[-1] = turns[-1] | {"content": f"{self.context}\n\n{turns[-1]['content']}"}

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from unghost.corpus import cells
 from unghost.corpus.files import append_log, read_log, read_versioned, to_json, write_whole
-from unghost.corpus.records import MISSING, Corpus, Prompt, Record, Sample, Usage
+from unghost.corpus.records import MISSING, NO_COLUMNS, Corpus, Prompt, Record, Row, Sample, Usage
 from unghost.errors import InputError
 
 FORMAT = 1
@@ -53,17 +52,14 @@ class RunFolder:
         return read_versioned(self.path / "manifest.json", "run folder", FORMAT)
 
     def questions(self) -> list[Record]:
-        return [
-            Record(
-                Prompt(
-                    row["id"], row["question"], cells.passages(row.get("context")), tuple(row.get("messages") or ())
-                ),
-                tuple(row.get("answers", ())),
-                dataset=row.get("dataset"),
-                columns=row.get("columns", {}),
-            )
-            for _, row in read_log(self.path / "questions.jsonl")
-        ]
+        path = self.path / "questions.jsonl"
+        records = []
+        for number, row in read_log(path):
+            try:
+                records.append(_question(row))
+            except (KeyError, TypeError, AttributeError) as error:
+                raise InputError(f"{path}, line {number} is not a question ({error!r})") from None
+        return records
 
     def samples(self) -> dict[tuple[str, int], Sample]:
         """Samples by question id and position. A retry replaces the failure before it."""
@@ -77,17 +73,18 @@ class RunFolder:
 
     def read(self) -> Corpus:
         """The whole run. Each question has its samples up to the last one drawn, with any gap marked missing."""
-        manifest, samples = self.manifest(), self.samples()
+        manifest = self.manifest()
         if not {"model", "k"} <= manifest.keys():
             raise InputError(f"{self.path / 'manifest.json'} is damaged: it needs a model and a k")
-        drawn = {id: position + 1 for id, position in sorted(samples)}
-        records = [
-            question._replace(
-                samples=tuple(samples.get((id, i), MISSING) for i in range(drawn.get(id, 0))), model=manifest["model"]
-            )
-            for question in self.questions()
-            for id in [question.prompt.id]
-        ]
+        samples = self.samples()
+        drawn: dict[str, int] = {}
+        for id, position in samples:
+            drawn[id] = max(drawn.get(id, 0), position + 1)
+        records = []
+        for question in self.questions():
+            id = question.prompt.id
+            found = tuple(samples.get((id, position), MISSING) for position in range(drawn.get(id, 0)))
+            records.append(question._replace(samples=found, model=manifest["model"]))
         settings = {name: manifest.get(name, {}) for name in ("model", "decoding", "used", "questions")}
         return Corpus(str(self.path), records, manifest.get("has_ids", True), settings, inputs=(self.path.absolute(),))
 
@@ -98,7 +95,7 @@ class RunFolder:
 
         if not self.started and self.path.exists():
             strangers = not self.path.is_dir() or any(not item.name.startswith(".") for item in self.path.iterdir())
-            if strangers and not self.started:
+            if strangers and not self.started:  # another process may have started the run meanwhile
                 raise InputError(f"{self.path} exists and is not a run folder. Give -o a new folder.")
         self.path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path / ".lock", blocking=False)
@@ -115,12 +112,7 @@ class RunFolder:
 
     def save(self, manifest: Mapping[str, Any], questions: Sequence[Record]) -> None:
         write_whole(self.path / "manifest.json", to_json({"format": FORMAT, **manifest}, indent=True))
-        rows = (
-            record.prompt.as_stored()
-            | {"answers": record.answers, "dataset": record.dataset, "columns": dict(record.columns)}
-            for record in questions
-        )
-        write_whole(self.path / "questions.jsonl", b"".join(to_json(_present(row)) for row in rows))
+        write_whole(self.path / "questions.jsonl", b"".join(to_json(_question_row(record)) for record in questions))
 
     @contextmanager
     def writer(self) -> Iterator[Callable[[str, int, Sample, str], None]]:
@@ -137,7 +129,7 @@ class RunFolder:
 
             yield store
 
-    def _sample(self, row: dict[str, Any]) -> Sample:
+    def _sample(self, row: Row) -> Sample:
         return Sample(
             row["text"],
             row.get("finish", "stop"),
@@ -148,6 +140,22 @@ class RunFolder:
             Usage(**row["usage"]) if "usage" in row else None,
             StoredArrays(self.path / ARRAYS / Path(row["arrays"]).name) if "arrays" in row else None,
         )
+
+
+def _question(row: Row) -> Record:
+    context = row.get("context")
+    passages = row.get("passages") or ([context] if context else [])
+    prompt = Prompt(row["id"], row["question"], tuple(passages), tuple(row.get("messages") or ()))
+    answers = tuple(row.get("answers", ()))
+    return Record(prompt, answers, dataset=row.get("dataset"), columns=row.get("columns") or NO_COLUMNS)
+
+
+def _question_row(record: Record) -> Row:
+    """`context` is the text that the model was given, and `passages` its parts where it has several."""
+    row = record.prompt.as_stored()
+    if len(record.prompt.passages) > 1:
+        row["passages"] = record.prompt.passages
+    return _present(row | {"answers": record.answers, "dataset": record.dataset, "columns": dict(record.columns)})
 
 
 def _present(row: dict[str, Any]) -> dict[str, Any]:

@@ -1,219 +1,213 @@
 """Rows from the files and frames that users have. Every row comes with its number, for error messages."""
 
-import csv
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from jiter import from_json
 
+from unghost.corpus import limits
+from unghost.corpus.records import Row, Rows
+from unghost.corpus.sheets import IsHeader, delimited_rows, workbook_rows
+from unghost.corpus.streams import PACKED_SUFFIXES, STANDARD_INPUT, File, Text, readable, regular_file, survey
 from unghost.errors import InputError
+from unghost.options.values import Source
 
-Row = Mapping[str, Any]
-Rows = Iterator[tuple[int, Row]]
-IsHeader = Callable[[Sequence[str]], bool]
+_Reader = Callable[[File, IsHeader], Rows]
 
-MAX_LINE = 64 * 2**20
-_HEADER_WITHIN = 20
+_BLANK = " \t\r\n\x1a\ufeff"
+# Where promptfoo and DeepEval keep their rows, among other lists of objects.
+_KNOWN_TABLES = ("results.results", "testRunData.testCases", "testCases")
 
 
-def table_name(source: Any) -> str:
-    return str(Path(source)) if isinstance(source, str | PathLike) else "the table"
+def table_name(source: object) -> str:
+    """What messages call a source."""
+    if not isinstance(source, str | PathLike):
+        return "the table"
+    return "standard input" if str(source) == STANDARD_INPUT else str(Path(source))
 
 
 def paths_of(*sources: object) -> tuple[Path, ...]:
-    """The absolute paths of those sources that are files or folders."""
-    return tuple(Path(source).absolute() for source in sources if isinstance(source, str | PathLike))
+    """The absolute paths of those sources that are files or folders. Standard input may be a file too."""
+    paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
+    return tuple(Path("/dev/stdin") if str(path) == STANDARD_INPUT else path.absolute() for path in paths)
 
 
-def read_rows(source: Any, is_header: IsHeader) -> Rows:
-    """The rows of a file, a Polars or pandas frame, or a list of dicts. `is_header` finds a sheet's header row."""
+def read_rows(source: Source, is_header: IsHeader) -> Rows:
+    """The rows of a file, standard input, a frame or a list of dicts. `is_header` finds a sheet's header row."""
+    name = table_name(source)
     if not isinstance(source, str | PathLike):
-        yield from _objects(enumerate(_frame(source), 1), "the table")
+        yield from _objects(_in_memory(source), name)
         return
     path = Path(source)
-    reader = _READERS.get(path.suffix.lower())
-    if not path.exists():
-        raise InputError(f"{path} does not exist")
-    if reader is None or path.is_dir():
-        raise InputError(f"{path}: cannot tell its format. Its name should end in one of {', '.join(_READERS)}.")
-    try:
-        yield from reader(path, is_header)
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8, or xlsx).") from None
+    reader = _reader_for(path)
+    with regular_file(path, name) as file:
+        yield from reader(file, is_header)
 
 
 def parse_json(data: bytes, where: str) -> Any:
     try:
         return from_json(data.removeprefix(BOM_UTF8), catch_duplicate_keys=True)
     except ValueError as error:
-        data.decode()  # names the cause if the file is in another encoding
         raise InputError(f"{where} is not valid JSON ({error}). Mend or remove it.") from None
 
 
-@contextmanager
-def readable(path: Path, kind: str, *panics: type[BaseException]) -> Iterator[None]:
-    """Name the file when a library cannot open it. Each library has errors of its own."""
-    caught: tuple[type[BaseException], ...] = (Exception, *panics)
-    try:
-        yield
-    except caught as error:
-        raise InputError(f"{path} cannot be read as {kind} ({str(error)[:200]}). Export it again.") from None
+def _reader_for(path: Path) -> _Reader:
+    if str(path) == STANDARD_INPUT:
+        return _unnamed
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    unpacked = path.with_suffix("") if path.suffix.lower() in PACKED_SUFFIXES else path
+    reader = _TEXT_READERS.get(unpacked.suffix.lower()) or _BINARY_READERS.get(path.suffix.lower())
+    if reader and not path.is_dir():
+        return reader
+    if path.is_fifo() or str(path) == "/dev/stdin":
+        return _unnamed
+    raise InputError(
+        f"{path}: cannot tell its format. Its name should end in one of {', '.join(_TEXT_READERS | _BINARY_READERS)}."
+    )
 
 
-def _frame(source: Any) -> Iterable[Any]:
-    if hasattr(source, "iter_rows"):
-        return source.iter_rows(named=True)  # type: ignore[no-any-return]
-    if hasattr(source, "notna"):
+def _unnamed(file: File, is_header: IsHeader) -> Rows:
+    """A pipe has no extension, so its first bytes say what it holds."""
+    with readable(file.name, "a table"), file.unpacked() as stream:
+        start = stream.read(4096)
+    if start.startswith(b"PAR1"):
+        return _parquet(file, is_header)
+    if start.startswith(b"PK\x03\x04"):
+        return workbook_rows(file, is_header)
+    if start.lstrip(b" \t\r\n\0\xef\xbb\xbf\xfe\xff").startswith((b"{", b"[")):  # after any byte order mark
+        return _json(file, is_header)
+    return delimited_rows(file, is_header)
+
+
+def _in_memory(source: Any) -> Iterable[Any]:
+    if hasattr(source, "iter_rows"):  # Polars
+        rows: Iterable[Any] = source.iter_rows(named=True)
+    elif hasattr(source, "notna"):  # pandas
         frame = source.reset_index() if source.index.name and source.index.name not in source else source
-        return frame.astype(object).where(frame.notna(), None).to_dict("records")  # type: ignore[no-any-return]
-    if isinstance(source, Mapping):
-        return _transpose(source)
-    if isinstance(source, Iterable):
-        return ({"question": row} if isinstance(row, str) else row for row in source)
-    raise InputError(f"expected a path, a data frame or a list of dicts, not {type(source).__name__}")
+        rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    elif isinstance(source, Mapping):
+        rows = _transposed(source)
+    elif isinstance(source, Iterable):
+        rows = ({"question": row} if isinstance(row, str) else row for row in source)
+    else:
+        raise InputError(f"expected a path, a data frame or a list of dicts, not {type(source).__name__}")
+    return rows
 
 
-def _transpose(columns: Mapping[str, Any]) -> list[Row]:
-    lists = [list(cells.values()) if isinstance(cells, Mapping) else cells for cells in columns.values()]
-    if not all(isinstance(cells, list) for cells in lists) or len(set(map(len, lists))) != 1:
-        return [columns]  # a single row
-    return [dict(zip(columns, cells, strict=True)) for cells in zip(*lists, strict=True)]
+def _transposed(columns: Row) -> list[Row]:
+    """The rows of an object of columns. Any other object is one row."""
+    values = list(columns.values())
+    if values and all(isinstance(cells, Mapping) and cells.keys() == values[0].keys() for cells in values):
+        values = [[cells[key] for key in values[0]] for cells in values]  # as pandas writes them
+    if not all(isinstance(cells, list) for cells in values) or len(set(map(len, values))) != 1:
+        return [columns]
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*values, strict=True)]
 
 
-def _objects(rows: Iterable[tuple[int, Any]], name: str) -> Rows:
-    for number, row in rows:
+def _objects(rows: Iterable[Any], name: str) -> Rows:
+    for number, row in enumerate(rows, 1):
         if not isinstance(row, dict | Mapping):
-            raise InputError(
-                f"{name}, row {number} is a {type(row).__name__}. Each row must be an object with named fields."
-            )
+            raise _not_an_object(row, f"{name}, row {number}")
         yield number, row
 
 
-def _json_lines(path: Path, _: IsHeader) -> Rows:
-    def parsed() -> Iterator[tuple[int, Any]]:
-        with path.open(encoding="utf-8-sig") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
-                if len(line) == MAX_LINE:
-                    raise InputError(f"{path}, row {number} is longer than the limit of {MAX_LINE:,} characters")
-                if number == 1 and line.strip() in ("[", "{"):
-                    raise InputError(f"{path} spreads its JSON over many lines. Rename it .json, or put a row on each.")
-                if line.strip(" \t\n\x1a"):
-                    yield number, parse_json(line.encode(), f"{path}, row {number}")
-
-    return _objects(parsed(), str(path))
+def _not_an_object(row: object, where: str) -> InputError:
+    return InputError(f"{where} is a {type(row).__name__}. Each row must be an object with named fields.")
 
 
-def _json(path: Path, is_header: IsHeader) -> Rows:
-    data = path.read_bytes()
-    first, _, rest = data.strip().partition(b"\n")
-    if first.rstrip().endswith(b"}") and rest.lstrip().startswith(b"{"):  # JSON Lines under a .json name
-        return _json_lines(path, is_header)
-    document = parse_json(data, str(path))
-    if isinstance(document, dict):
-        if "eval" in document and "samples" in document:
-            return iter([(1, document)])  # an Inspect log
-        document = document["data"] if isinstance(document.get("data"), dict) else document
-        tables = [
-            value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)
-        ]
-        document = tables[0] if len(tables) == 1 and not is_header(list(document)) else _transpose(document)
-    return _objects(enumerate(document if isinstance(document, list) else [document], 1), str(path))
+def _json_lines(text: Text) -> Rows:
+    name = text.file.name
+    text.check_line_length()
+    limits.check_size(name, rows=text.lines)
+    with text.open() as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                row = from_json(line.encode(), catch_duplicate_keys=True)
+            except ValueError:
+                if not line.strip(_BLANK):
+                    continue
+                if number == 1 and line.strip(_BLANK) in ("[", "{"):
+                    message = f"{name} spreads its JSON over many lines. Rename it .json, or put a row on each."
+                    raise InputError(message) from None
+                row = parse_json(line.strip(_BLANK).encode(), f"{name}, row {number}")
+            if type(row) is not dict:
+                raise _not_an_object(row, f"{name}, row {number}")
+            yield number, row
 
 
-def _inspect_archive(path: Path, _: IsHeader) -> Rows:
+def _json(file: File, is_header: IsHeader) -> Rows:
+    text = survey(file)
+    with text.open() as stream:
+        start = stream.readline(limits.MAX_LINE).strip(_BLANK)
+        following = stream.read(4096)
+        if start.startswith("{") and start.endswith("}") and following.strip(_BLANK).startswith("{"):
+            return _json_lines(text)  # JSON Lines under a .json name
+    with text.open() as stream:
+        document = parse_json(stream.read().strip(_BLANK).encode(), file.name)
+    rows = _rows_in(document, file.name, is_header)
+    limits.check_size(file.name, rows=len(rows))
+    return _objects(rows, file.name)
+
+
+def _rows_in(document: Any, name: str, is_header: IsHeader) -> list[Any]:
+    """A JSON document is a list of rows, one row, an object of columns, or a wrapper around one of these."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    if "eval" in document and "samples" in document:
+        return [document]  # an Inspect log
+    if is_header(list(document)):
+        return _transposed(document)
+    tables = dict(_lists_of_objects(document, ""))
+    known = [path for path in _KNOWN_TABLES if path in tables]
+    headed = [path for path, rows in tables.items() if is_header(list(rows[0]))]
+    if len(headed) > 1 and not known:
+        raise InputError(f"{name} has a table under each of {', '.join(headed[:5])}. Keep one.")
+    candidates = known[:1] or headed or list(tables)
+    if len(candidates) == 1:
+        return tables[candidates[0]]
+    return _transposed(document["data"] if isinstance(document.get("data"), dict) else document)
+
+
+def _lists_of_objects(document: Row, prefix: str) -> Iterator[tuple[str, list[Any]]]:
+    for key, value in document.items():
+        if isinstance(value, dict):
+            yield from _lists_of_objects(value, f"{prefix}{key}.")
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            yield prefix + key, value
+
+
+def _inspect_archive(file: File, _: IsHeader) -> Rows:
     if sys.version_info >= (3, 14):
         import zipfile
     else:
         from backports.zstd import zipfile
 
-    with readable(path, "an Inspect log"), zipfile.ZipFile(path) as archive:
+    with readable(file.name, "an Inspect log"), zipfile.ZipFile(file.path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check_unpacked(file.name, file.path.stat().st_size, unpacked)
         names = dict.fromkeys(archive.namelist())
         header = from_json(archive.read("header.json" if "header.json" in names else "_journal/start.json"))
         samples = [from_json(archive.read(name)) for name in names if name.startswith("samples/")]
     yield 1, header | {"samples": samples}
 
 
-def _parquet(path: Path, _: IsHeader) -> Rows:
-    import polars as pl
+def _parquet(file: File, _: IsHeader) -> Rows:
+    from unghost.corpus.parquet import parquet_rows  # Polars is slow to import
 
-    with readable(path, "Parquet", pl.exceptions.PanicException):
-        frame = pl.read_parquet(path, glob=False)
-    return enumerate(frame.iter_rows(named=True), 1)
+    return parquet_rows(file)
 
 
-def _delimited(path: Path, is_header: IsHeader) -> Rows:
-    csv.field_size_limit(MAX_LINE)
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        top = list(islice(file, _HEADER_WITHIN))
-
-        def fit(delimiter: str) -> tuple[bool, int]:
-            lines = [next(csv.reader([line], delimiter=delimiter), []) for line in top]
-            headers = [cells for cells in lines if is_header(cells)]
-            return bool(headers), max(map(len, headers or lines[:1] or [[]]))
-
-        delimiter = max("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|", key=fit)
-        file.seek(0)
-        reader = csv.reader(file, delimiter=delimiter, strict=True, skipinitialspace=True)
-        try:
-            yield from _sheet(((reader.line_num, cells) for cells in reader), str(path), is_header)
-        except csv.Error as error:
-            raise InputError(f"{path}, line {reader.line_num}: {error}. Check the quotes up to that line.") from None
-
-
-def _workbook(path: Path, is_header: IsHeader) -> Rows:
-    from python_calamine import CalamineWorkbook
-
-    with readable(path, "a workbook"):
-        book = CalamineWorkbook.from_path(path)
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in book.sheet_names
-        }
-    tables = [
-        name for name, rows in sheets.items() if any(is_header([*map(str, row)]) for row in rows[:_HEADER_WITHIN])
-    ]
-    if len(tables) > 1:
-        raise InputError(f"{path} has a table on each of the sheets {', '.join(tables)}. Keep one.")
-    return _sheet(enumerate(sheets[(tables or list(sheets))[0]], 1), str(path), is_header)
-
-
-def _sheet(lines: Iterator[tuple[int, Sequence[Any]]], name: str, is_header: IsHeader) -> Rows:
-    """Rows under the header, which titles may precede. Empty rows and repeats of the header are not data."""
-    filled = ((number, cells) for number, cells in lines if any(str(cell).strip(" \t\x1a") for cell in cells))
-    top = list(islice(filled, _HEADER_WITHIN))
-    if not top:
-        return
-    headers = [i for i, (_, cells) in enumerate(top) if is_header([*map(str, cells)])] or [0]
-    start = max(headers, key=lambda i: (len(set(top[i][1]) - {""}) > 1, -i))
-    header = [str(cell).strip() for cell in top[start][1]]
-    if repeated := sorted({column for column in header if column and header.count(column) > 1}):
-        raise InputError(f"{name} has more than one column named {repeated[0]!r}. Rename one.")
-    width = max(i + 1 for i, column in enumerate(header) if column)
-    for part in (top[start + 1 :], filled):
-        for number, cells in part:
-            if any(str(cell).strip() for cell in cells[width:]):
-                raise InputError(
-                    f"{name}, row {number} has more cells than the header. Quote cells that hold a separator."
-                )
-            if cells != top[start][1]:
-                padded = [*cells, *[None] * width]
-                yield number, {column: cell for column, cell in zip(header, padded, strict=False) if column}
-
-
-_READERS: dict[str, Callable[[Path, IsHeader], Rows]] = {
-    ".jsonl": _json_lines,
-    ".ndjson": _json_lines,
+_TEXT_READERS: dict[str, _Reader] = {
+    ".jsonl": lambda file, _: _json_lines(survey(file)),
+    ".ndjson": lambda file, _: _json_lines(survey(file)),
     ".json": _json,
-    ".csv": _delimited,
-    ".tsv": _delimited,
-    ".txt": _delimited,
-    ".parquet": _parquet,
-    ".xlsx": _workbook,
-    ".eval": _inspect_archive,
+    ".csv": delimited_rows,
+    ".tsv": delimited_rows,
+    ".txt": delimited_rows,
 }
+_BINARY_READERS: dict[str, _Reader] = {".parquet": _parquet, ".xlsx": workbook_rows, ".eval": _inspect_archive}
