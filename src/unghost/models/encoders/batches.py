@@ -34,14 +34,19 @@ class BatchedModel:
 
     def run(self, encoded: Mapping[str, list[list[int]]]) -> Iterator[tuple[list[int], ModelOutput, Tensor]]:
         """For each batch of tokenised rows: their positions, the model's output, and the attention mask."""
+        for rows, batch in self.batches(encoded):
+            with torch.inference_mode():
+                output = self.model(**batch)
+            yield rows, output, batch["attention_mask"]
+
+    def batches(self, encoded: Mapping[str, list[list[int]]]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
+        """For each batch of tokenised rows: their positions, and the model's padded inputs."""
         for rows in _batches([len(tokens) for tokens in encoded["input_ids"]], self._budget):
             batch = {}
             for name in self.tokenizer.model_input_names:
                 filler = self.tokenizer.pad_token_id if name == "input_ids" else 0
                 batch[name] = _padded([encoded[name][row] for row in rows], filler).to(self.model.device)
-            with torch.inference_mode():
-                output = self.model(**batch)
-            yield rows, output, batch["attention_mask"]
+            yield rows, batch
 
 
 def tokenisable(text: str) -> str:

@@ -1,7 +1,8 @@
 """What every encoder shares: lazy loading, the cache, progress, and batches that threads share."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
@@ -21,6 +22,7 @@ Network = Callable[[Sequence[Texts]], list[Vectors]]
 
 _CHARACTERS_A_ROUND = 40_000  # a large call is run in rounds, between which it is saved and other threads have a turn
 _MOST_TRUNCATED = 100_000
+_COUNTING = ContextVar("counting", default=False)
 _LOADING = Lock()  # transformers changes global state while it builds a model
 
 
@@ -77,13 +79,24 @@ class Encoder:
 
     def _compute(self, inputs: list[Texts]) -> Iterator[tuple[list[Texts], list[Vectors]]]:
         rounds = _rounds(inputs)
-        counting: AbstractContextManager[Callable[[int], None]] = nullcontext(lambda _: None)
-        if self._progress and len(rounds) > 1:
-            counting = self._progress(self.purpose, len(inputs))
-        with counting as advance:
+        with counting(self._progress if len(rounds) > 1 else None, self.purpose, len(inputs)) as advance:
             for part in rounds:
                 yield part, self._merger(part)
                 advance(len(part))
+
+
+@contextmanager
+def counting(progress: Progress | None, label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A function that counts work done. Work inside other counted work gets no bar of its own."""
+    if progress is None or _COUNTING.get():
+        yield lambda _: None
+        return
+    token = _COUNTING.set(True)
+    try:
+        with progress(label, total) as advance:
+            yield advance
+    finally:
+        _COUNTING.reset(token)
 
 
 def _rounds(inputs: list[Texts]) -> list[list[Texts]]:

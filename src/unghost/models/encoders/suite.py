@@ -1,9 +1,10 @@
 """The encoders that one command shares."""
 
+from functools import cached_property
 from pathlib import Path
 
 from unghost.models.encoders.encoder import Progress
-from unghost.models.encoders.readers import Embedder, Entailment, Reranker, SpanReader
+from unghost.models.encoders.readers import ChoiceReader, Embedder, Entailment, Reranker, SpanReader
 from unghost.options import Encoders, Runtime
 
 
@@ -22,6 +23,10 @@ class EncoderSuite:
         self.entailment = self.entailment_named(names.nli)
         self.span_reader = SpanReader(names.span_reader, runtime, cache, progress)
         self.reranker = Reranker(names.reranker, runtime, cache, progress)
+
+    @cached_property
+    def choice_reader(self) -> ChoiceReader:
+        return ChoiceReader(self.names.choice_reader, self.runtime, self.cache, self.progress)
 
     def entailment_named(self, name: str) -> Entailment:
         """The entailment model of any checkpoint. Each is loaded once."""

@@ -1,0 +1,44 @@
+"""What the default guard knows of a model's own output: how its samples agree, and how sure its tokens were.
+
+Each feature is bounded, so that a model's confidence alone cannot outweigh a document that contradicts it.
+"""
+
+from math import log
+
+from unghost.answers.consensus import Attempt
+from unghost.answers.status import Status
+from unghost.signals.likelihood import token_scores
+
+_MOST_DISSENT = log(4)
+_LEAST_NATS = {"entropy": 1.0, "surprise": 0.4}  # a model can be this sure of a Ghost, so less doubt earns no more
+_MOST_NATS = 8.0
+_SHORT_REPLY = 8  # tokens. In a longer reply most doubt is about wording, so it counts for less.
+
+
+def sample_features(attempt: Attempt) -> dict[str, float]:
+    """The log-odds that another sample disagrees with the served one. Empty where there is no other."""
+    if attempt.served is None:
+        return {}
+    others = [i for i, status in enumerate(attempt.statuses) if i != attempt.served and status is not Status.LOST]
+    if not others:
+        return {}
+    agreeing = sum(attempt.clusters[i] == attempt.clusters[attempt.served] for i in others)
+    dissent = log((len(others) - agreeing + 1) / (agreeing + 1))
+    return {"sampled": 1.0, "dissent": max(-_MOST_DISSENT, min(dissent, _MOST_DISSENT))}
+
+
+def token_features(attempt: Attempt) -> dict[str, float]:
+    """The served sample's most doubtful token, by its entropy if that was recorded and else by its probability."""
+    if attempt.served is None:
+        return {}
+    if entropies := token_scores(attempt, "entropies")[attempt.served]:
+        return _doubt("entropy", max(entropies), len(entropies))
+    if logprobs := token_scores(attempt, "logprobs")[attempt.served]:
+        return _doubt("surprise", -min(logprobs), len(logprobs))
+    return {}
+
+
+def _doubt(name: str, nats: float, tokens: int) -> dict[str, float]:
+    share = min(1.0, _SHORT_REPLY / tokens) ** 2
+    least = _LEAST_NATS[name]
+    return {f"has_{name}": share, name: share * log(max(least, min(nats, _MOST_NATS)) / least)}
