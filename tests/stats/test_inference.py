@@ -12,11 +12,13 @@ from unghost.stats import calibration, estimate, folds, hypothesis, linear
 
 @pytest.mark.parametrize("levels", [None, 3], ids=["continuous", "tied"])
 def test_intervals_cover_at_about_95_percent(levels):
-    random, of = np.random.default_rng(0), np.repeat([0, 1, 2], [200, 100, 100])
-    shifts, cuts = np.array([0, 0.4, 1.4]), [0, 1]
+    random = np.random.default_rng(0)
+    of = np.repeat([0, 1, 2], [200, 100, 100])
+    shifts = np.array([0, 0.4, 1.4])
+    cuts = [0, 1]
     if levels:
         mass = [np.diff(stats.norm.cdf([-np.inf, *cuts, np.inf], shift)) for shift in shifts]
-        truth = [own @ (np.cumsum(mass[0]) - mass[0] / 2) for own in mass[1:]]
+        truth = [errors @ (np.cumsum(mass[0]) - mass[0] / 2) for errors in mass[1:]]
     else:
         truth = stats.norm.cdf(shifts[1:] / np.sqrt(2))
     hits = []
@@ -49,12 +51,22 @@ def test_permutation_p_is_never_zero():
     assert hypothesis.permutation_p(np.arange(100.0), np.arange(100) < 50, 2000, 0) == 1 / 2001
 
 
-def test_small_formulas():
+def test_mcnemar_is_the_exact_binomial_test():
     assert hypothesis.mcnemar_p(3, 9) == pytest.approx(stats.binomtest(3, 12).pvalue)
     assert hypothesis.mcnemar_p(0, 0) == 1
+
+
+def test_holm_on_paper():
     assert hypothesis.holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
-    wilson, ours = stats.binomtest(7, 20).proportion_ci(method="wilson"), estimate.share(7, 20, "")
+
+
+def test_a_share_has_the_wilson_interval():
+    wilson = stats.binomtest(7, 20).proportion_ci(method="wilson")
+    ours = estimate.share(7, 20, "")
     assert (ours.low, ours.high) == pytest.approx(tuple(wilson))
+
+
+def test_calibration_error_on_paper():
     # Two bins of two: |0.9 - 0.5| and |0.1 - 0|.
     assert calibration.calibration_error(
         np.array([0.9, 0.9, 0.1, 0.1]), np.array([True, False, False, False])
@@ -64,7 +76,8 @@ def test_small_formulas():
 @pytest.mark.parametrize("n", [29, 60, 400])
 @pytest.mark.parametrize("levels", [None, 7])
 def test_the_threshold_keeps_its_promise(n, levels):
-    random, rates = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    rates = []
     for _ in range(2000):
         scores = random.random(n) if levels is None else np.ceil(random.random(n) * levels) / levels
         rates.append(1 - calibration.promised_threshold(scores, 0.1))
@@ -80,7 +93,8 @@ def test_too_few_negatives_cannot_promise():
 
 def test_folds_keep_groups_whole_and_score_each_row_once():
     random = np.random.default_rng(0)
-    groups, labels = random.integers(40, size=120), random.random(120) < 0.3
+    groups = random.integers(40, size=120)
+    labels = random.random(120) < 0.3
 
     def learner(train, test):
         assert not set(groups[train]) & set(groups[test])

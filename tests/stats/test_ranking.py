@@ -58,13 +58,15 @@ def test_tests_and_correlation_equal_scipy(columns):
 def test_stratified_test_ignores_what_the_strata_explain():
     random = np.random.default_rng(0)
     strata = random.integers(3, size=600)
-    labels, scores = random.random(600) < 0.2 + 0.3 * strata, strata + random.random(600)
-    assert ranking.rank_test(scores, labels, ~labels)[1] < 1e-10
-    assert ranking.rank_test(scores, labels, ~labels, strata)[1] > 0.05
+    labels = random.random(600) < 0.2 + 0.3 * strata
+    scores = strata + random.random(600)
+    assert ranking.rank_test(scores, labels, ~labels).higher < 1e-10
+    assert ranking.rank_test(scores, labels, ~labels, strata).higher > 0.05
 
 
 def test_rejection_ratio_is_the_mean_over_all_ways_to_break_ties():
-    scores, wrong = np.array([0.0, 0, 1, 1, 1]), np.array([False, True, False, True, True])
+    scores = np.array([0.0, 0, 1, 1, 1])
+    wrong = np.array([False, True, False, True, True])
 
     def area(order):
         return np.mean(np.cumsum(~wrong[list(order)]) / np.arange(1, 6))
