@@ -11,7 +11,7 @@ from unghost.answers.consensus import Attempt
 from unghost.answers.interpreter import Interpreter
 from unghost.answers.reading import Reading
 from unghost.answers.status import Status, status
-from unghost.corpus.pairing import pair
+from unghost.corpus.pairing import Lookup
 from unghost.corpus.records import Corpus, Prompt, Record, Sample
 from unghost.options.models import DEFAULT_SYSTEM, LONG_REPLY
 from unghost.sampling.cached import CachedModel
@@ -130,12 +130,10 @@ class RecordedModel(OtherModel):
     def __init__(self, name: str, corpus: Corpus, k: int, interpreter: Interpreter) -> None:
         super().__init__(name, k, interpreter)
         self.corpus = corpus
-        self._recorded = [record.prompt for record in corpus.records]
+        self._lookup = Lookup([record.prompt for record in corpus.records])
 
     def replies(self, prompts: Sequence[Prompt], *, at_length: bool = False) -> list[Replies]:
-        distinct = {_content(prompt): prompt for prompt in prompts}
-        positions = dict(zip(distinct, pair(list(distinct.values()), self._recorded), strict=True))
-        found = [positions[_content(prompt)] for prompt in prompts]
+        found = [self._lookup.find(prompt) for prompt in prompts]
         return [() if position is None else self.corpus.records[position].samples[: self.k] for position in found]
 
 
