@@ -1,49 +1,38 @@
 """The audit: how many errors are Ghosts, and which signals see them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from math import exp
+from functools import cached_property
 from pathlib import Path
-from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from unghost.analysis.detectability import Classes, Detectability, detectability, ghost_auc_difference
+from unghost.analysis.catching import Catch, best_catch
+from unghost.analysis.confidence import Confidence, confidence
+from unghost.analysis.control_results import Control
+from unghost.analysis.detectability import GHOST, RIGHT, Classes, Detectability, detectability, ghost_auc_difference
+from unghost.analysis.estimate import ErrorEstimate, backed_by_all, disputed
 from unghost.analysis.study import Study
-from unghost.analysis.table import Table, ratio
-from unghost.answers.grade import echoes, grade
+from unghost.answers.grade import NO_GOLD, echoes, grade
+from unghost.answers.state import State
 from unghost.answers.status import Status
 from unghost.guard.verdict import Checked
 from unghost.options import Rules, Statistics
-from unghost.signals.likelihood import token_scores
-from unghost.stats.calibration import calibration_error
-from unghost.stats.estimate import Floats, Measured, share
+from unghost.stats.estimate import Floats, Mask, Measured, Undefined, share_among
 from unghost.stats.hypothesis import holm
-from unghost.stats.ranking import auc
 
 if TYPE_CHECKING:
     from unghost.analysis.claims import ClaimAudit
-    from unghost.analysis.estimate import ErrorEstimate
 
 COLLAPSED = 0.99
-HIGH_CONFIDENCE = 0.9
+DEFAULT_GUARD = "default_guard"
+_NEGLIGIBLE = 0.05  # of the errors
 _PAPER = Rules(protocol="paper")
 
 
-@dataclass(frozen=True)
-class Confidence:
-    """The paper's appendix B. A question's confidence is the mean probability of its samples' tokens."""
-
-    correct: float
-    wrong: float
-    ece: float
-    error_auc: float
-    confident_wrong_share: float
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Setting:
     """One model on one data set, or on one `group` of it. `study`, `classes` and `scores` hold its questions."""
 
@@ -54,38 +43,70 @@ class Setting:
     counts: Mapping[str, int]
     excluded: Mapping[str, int]
     collapsed: bool
+    lacks_gold: bool
+    """Whether most questions have no gold, or many have labels for only some of their samples."""
     hallucinated_share: Measured
     ghost_share: Measured
     two_way_ghosts: int
     open_ghost_share: Measured
     correct_but_served_wrong: int
     signals: Mapping[str, Detectability]
-    study: Study = field(repr=False)
-    classes: Classes = field(repr=False)
-    scores: Mapping[str, Floats] = field(repr=False)
-    statistics: Statistics = field(repr=False)
+    study: Study
+    classes: Classes
+    scores: Mapping[str, Floats]
+    statistics: Statistics
     skipped: Mapping[str, str] = field(default_factory=dict)
     labels_differ: int | None = None
     echoed_matches: int = 0
     confidence: Confidence | None = None
-    controls: Sequence[Table] = ()
+    controls: Mapping[str, Control] = field(default_factory=dict)
     source: str | None = None
     """Which of several sources it is from."""
-    named_by_source: bool = field(default=False, repr=False)
-    checks: Sequence[Checked | None] | None = field(default=None, repr=False)
+    named_by_source: bool = False
+    checks: Sequence[Checked | None] | None = None
     """A guard's verdict on each question's served answer."""
-    estimate: "ErrorEstimate | None" = None
+    estimate: ErrorEstimate | None = None
     """The shares of wrong answers, where gold is missing."""
     claims: "ClaimAudit | None" = None
+
+    def __repr__(self) -> str:
+        return f"Setting({self.name!r}, k={self.k}, counts={self.counts}, ghost_share={self.ghost_share})"
 
     @property
     def name(self) -> str:
         parts = (self.source if self.named_by_source else None, self.model, self.dataset, self.group)
         return " · ".join(filter(None, parts)) or "All questions"
 
+    @cached_property
+    def flagged(self) -> Mask:
+        return self._where(lambda checked: checked.flagged)
+
+    @cached_property
+    def disputed(self) -> Mask:
+        """The answers that the model repeats and the verifiers dispute. At K = 1, all that they dispute."""
+        return self._where(disputed) & (self.study.plurality > 0.5)
+
+    @cached_property
+    def backed_ghosts(self) -> Mask:
+        """The Ghosts that every verifier with an opinion backs. Most are faults in the gold."""
+        return self._where(backed_by_all) & self.study.ghost
+
+    @cached_property
+    def recommended(self) -> Catch | Undefined:
+        """The one check to use against Ghosts, or why none can be named."""
+        if self.collapsed:
+            return Undefined("the run is collapsed")
+        right = (self.classes.of == RIGHT) & ~served_wrong(self.study)
+        return best_catch(self.scores, self.classes.of == GHOST, right, self.study.groups)
+
     def difference(self, first: str, second: str) -> Measured:
         """The first signal's Ghost AUC less the second's, with a paired interval."""
         return ghost_auc_difference(self.scores[first], self.scores[second], self.classes, self.statistics)
+
+    def _where(self, holds: Callable[[Checked], bool]) -> Mask:
+        if self.checks is None:
+            return np.zeros(len(self.study.records), dtype=np.bool_)
+        return np.array([checked is not None and holds(checked) for checked in self.checks])
 
 
 @dataclass(frozen=True)
@@ -97,63 +118,48 @@ class Findings:
     sources: Mapping[str, Mapping[str, Any]]
     versions: Mapping[str, str]
     notes: Sequence[str]
-    inputs: Sequence[Path] = field(default=(), kw_only=True, repr=False)
+    inputs: Sequence[Path] = field(default=(), kw_only=True)
     """The files that were read, which no output may replace."""
-
-    def question_columns(self) -> dict[str, list[Any]]:
-        """One entry a question, over all settings."""
-        names = list({name: None for setting in self.settings for name in setting.scores})
-        columns: dict[str, list[Any]] = {}
-        for setting in self.settings:
-            study = setting.study
-            own: dict[str, list[Any]] = {
-                "id": [one.prompt.id for one in study.attempts],
-                **({"source": [setting.source] * len(study.attempts)} if setting.source else {}),
-                "model": [setting.model] * len(study.attempts),
-                "dataset": [setting.dataset] * len(study.attempts),
-                "question": [one.question for one in study.attempts],
-                "state": [verdict.state.value for verdict in study.verdicts],
-                "reason": [verdict.reason for verdict in study.verdicts],
-                "plurality": study.plurality.tolist(),
-                "served": [one.answer for one in study.attempts],
-                "served_correct": [verdict.served_correct for verdict in study.verdicts],
-            }
-            for name in names:
-                own[f"{name}_score" if name in own else name] = setting.scores.get(
-                    name, study.plurality * np.nan
-                ).tolist()
-            for name, values in own.items():
-                columns.setdefault(name, []).extend(values)
-        return columns
 
 
 def measure(
     study: Study, scores: Mapping[str, Floats], statistics: Statistics, classes: Classes | None = None
 ) -> Setting:
     """The counts of a study and the detectability of each score."""
-    counts, first, classes = study.counts(), study.records[0], classes or Classes.by_state(study)
-    errors, collapsed = counts["ghost"] + counts["flickering"], is_collapsed(study)
-    two_way = np.array([one.two_way for one in study.attempts])
-    for i in np.flatnonzero(study.wrong).tolist():
-        two_way[i] |= "".join(study.records[i].answers[:1]).lower() in ("yes", "no")
-    unknown = "the run is collapsed: its samples are identical" if collapsed else "there are no errors"
+    classes = classes or Classes.by_state(study)
+    counts = study.counts()
+    ungraded = [row for row, verdict in enumerate(study.verdicts) if verdict.reason]
+    excluded = Counter(str(study.verdicts[row].reason) for row in ungraded)
+    collapsed = is_collapsed(study)
+    two_way = _two_way_errors(study)
+
+    graded = study.states != State.EXCLUDED
+    hallucinated_share = share_among(study.wrong, graded, study.groups, "no question could be graded")
+    ghost_share = share_among(study.ghost, study.wrong, study.groups, "there are no errors")
+    open_ghost_share = share_among(study.ghost, study.wrong & ~two_way, study.groups, "there are no errors")
+    partly_labelled = sum(_is_partly_labelled(study, row) for row in ungraded) > _NEGLIGIBLE * int(study.wrong.sum())
+    if partly_labelled:
+        # One right label settles a question, but a wrong one does only if the samples are alike: a biased selection.
+        hallucinated_share = ghost_share = open_ghost_share = Undefined("only some samples are labelled")
+    elif collapsed:
+        ghost_share = open_ghost_share = Undefined("the run is collapsed: its samples are identical")
+    elif study.k == 1:
+        ghost_share = open_ghost_share = Undefined("one response a question cannot show what repeats")
+
     return Setting(
-        model=first.model,
-        dataset=first.dataset,
+        model=study.records[0].model,
+        dataset=study.records[0].dataset,
         group=None,
         k=study.k,
         counts=counts,
-        excluded=dict(Counter(verdict.reason for verdict in study.verdicts if verdict.reason)),
+        excluded=dict(excluded),
         collapsed=collapsed,
-        hallucinated_share=share(errors, len(study.records) - counts["excluded"], "no question could be graded"),
-        ghost_share=share(counts["ghost"], 0 if collapsed else errors, unknown),
+        lacks_gold=partly_labelled or _has_little_gold(study, excluded[str(NO_GOLD.reason)]),
+        hallucinated_share=hallucinated_share,
+        ghost_share=ghost_share,
         two_way_ghosts=int((study.ghost & two_way).sum()),
-        open_ghost_share=share(
-            int((study.ghost & ~two_way).sum()), 0 if collapsed else int((study.wrong & ~two_way).sum()), unknown
-        ),
-        correct_but_served_wrong=sum(
-            v.served_correct is False for v, right in zip(study.verdicts, study.correct, strict=True) if right
-        ),
+        open_ghost_share=open_ghost_share,
+        correct_but_served_wrong=int((study.correct & served_wrong(study)).sum()),
         signals={name: detectability(values, classes, statistics) for name, values in scores.items()},
         study=study,
         classes=classes,
@@ -169,73 +175,80 @@ def audited(study: Study, scores: Mapping[str, Floats], skipped: Mapping[str, st
         skipped=skipped,
         labels_differ=_labels_differ(study) if study.rules.protocol != "paper" else None,
         echoed_matches=_echoed_matches(study),
-        confidence=_confidence(study),
+        confidence=confidence(study),
     )
+
+
+def served_wrong(study: Study) -> Mask:
+    return np.array([verdict.served_correct is False for verdict in study.verdicts])
 
 
 def is_collapsed(study: Study) -> bool:
     """Whether nearly every question got one text K times, as happens under greedy decoding or behind a cache."""
-    same = [
-        len({sample.text for sample in one.samples}) == 1 for one in study.attempts if Status.LOST not in one.statuses
-    ]
-    return study.k > 1 and len(same) > 1 and fmean(same) >= COLLAPSED
+    if study.k == 1:
+        return False
+    whole = [attempt for attempt in study.attempts if Status.LOST not in attempt.statuses]
+    varied = 0
+    for attempt in whole:
+        varied += len({sample.text for sample in attempt.samples}) > 1
+        if len(whole) - varied < COLLAPSED * len(whole):
+            return False
+    return len(whole) > 1
 
 
 def with_holm(settings: Sequence[Setting]) -> list[Setting]:
     """Adjust every gap's p-value for all those in the audit."""
     tested = {
-        (i, name): own.gap_p
-        for i, s in enumerate(settings)
-        for name, own in s.signals.items()
-        if isinstance(own.gap_p, float)
+        (number, name): signal.gap_p
+        for number, setting in enumerate(settings)
+        for name, signal in setting.signals.items()
+        if isinstance(signal.gap_p, float)
     }
     adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
-    return [
-        replace(
-            s,
-            signals={
-                name: replace(own, gap_holm_p=adjusted.get((i, name), own.gap_p)) for name, own in s.signals.items()
-            },
-        )
-        for i, s in enumerate(settings)
-    ]
+    result = []
+    for number, setting in enumerate(settings):
+        signals = {
+            name: replace(signal, gap_holm_p=adjusted.get((number, name), signal.gap_p))
+            for name, signal in setting.signals.items()
+        }
+        result.append(replace(setting, signals=signals))
+    return result
+
+
+def _has_little_gold(study: Study, without_gold: int) -> bool:
+    return without_gold > int((study.correct | study.wrong).sum())
+
+
+def _is_partly_labelled(study: Study, row: int) -> bool:
+    labels = study.records[row].labels or ()
+    return study.verdicts[row].reason == NO_GOLD.reason and any(label is not None for label in labels)
+
+
+def _two_way_errors(study: Study) -> Mask:
+    two_way = np.zeros(len(study.records), dtype=np.bool_)
+    for row in np.flatnonzero(study.wrong).tolist():
+        answers = study.records[row].answers
+        two_way[row] = study.attempts[row].two_way or (bool(answers) and answers[0].lower() in ("yes", "no"))
+    return two_way
 
 
 def _labels_differ(study: Study) -> int:
     """Questions that the paper's containment would call right where we do not, or the reverse."""
-    return sum(
-        right != any(grade(one.question, record.answers, text, _PAPER).correct for text in dict.fromkeys(one.responses))
-        for record, one, right, wrong in zip(
-            study.records, study.attempts, study.correct.tolist(), study.wrong.tolist(), strict=True
-        )
-        if record.answers and (right or wrong)
-    )
+    differ = 0
+    for row in np.flatnonzero(study.correct | study.wrong).tolist():
+        attempt = study.attempts[row]
+        if answers := study.records[row].answers:
+            contained = any(grade(attempt.question, answers, text, _PAPER).correct for text in set(attempt.responses))
+            differ += contained != study.correct[row]
+    return int(differ)
 
 
 def _echoed_matches(study: Study) -> int:
     """Correct open questions whose every match is an alias made of the question's own words."""
-    return sum(
-        all(alias and echoes(one.question, alias) for alias in {own.alias for own in verdict.grades if own.correct})
-        for one, verdict, right in zip(study.attempts, study.verdicts, study.correct, strict=True)
-        if right and not one.two_way
-    )
-
-
-def _confidence(study: Study) -> Confidence | None:
-    if not any(sample.logprobs for one in study.attempts for sample in one.samples):
-        return None
-    tokens = (
-        [exp(min(value, 0)) for values in token_scores(one, "logprobs") for value in values or ()]
-        for one in study.attempts
-    )
-    confidence = np.array([fmean(own) if own else np.nan for own in tokens])
-    right, wrong = study.correct & ~np.isnan(confidence), study.wrong & ~np.isnan(confidence)
-    if not (right.any() and wrong.any()):
-        return None
-    return Confidence(
-        correct=float(confidence[right].mean()),
-        wrong=float(confidence[wrong].mean()),
-        ece=calibration_error(confidence[right | wrong], right[right | wrong]),
-        error_auc=auc(-confidence, wrong, right),
-        confident_wrong_share=ratio((confidence[wrong] >= HIGH_CONFIDENCE).sum(), wrong.sum()),
-    )
+    echoed = 0
+    for row in np.flatnonzero(study.correct).tolist():
+        attempt = study.attempts[row]
+        matched = {graded.alias for graded in study.verdicts[row].grades if graded.correct}
+        if not attempt.two_way and all(alias and echoes(attempt.question, alias) for alias in matched):
+            echoed += 1
+    return echoed

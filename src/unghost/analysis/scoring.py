@@ -17,26 +17,30 @@ def scores_of(
     study: Study, signals: Sequence[Signal], models: SignalModels, seed: int
 ) -> tuple[dict[str, Floats], dict[str, str]]:
     """Scores, which are NaN for a question that has none, and why each skipped signal was skipped."""
-    whole = np.flatnonzero([Status.LOST not in one.statuses for one in study.attempts])
-    evidence = SignalContext([study.attempts[i] for i in whole.tolist()], study.rules, models)
-    scores, skipped = {}, {}
+    whole = np.flatnonzero([Status.LOST not in attempt.statuses for attempt in study.attempts])
+    if not len(whole):
+        return {}, {signal.name: "no question has all its samples" for signal in signals}
+    context = SignalContext([study.attempts[row] for row in whole.tolist()], study.rules, models)
+    scores: dict[str, Floats] = {}
+    skipped: dict[str, str] = {}
     for signal in signals:
         try:
-            if not len(whole):
-                raise Unavailable("no question has all its samples")
-            rows: Integers = whole
-            if signal.score:
-                values = signal.score(evidence)
-                values = values.round(10) if signal.name in SIGNALS else values  # so that rounding error breaks no tie
-            else:
-                rows, features = labelled_features(study, signal.vectors(evidence), whole)
-                values = learned_scores(signal.name, features, study.wrong[rows], study.groups[rows], seed)
+            rows, values = _scored(signal, context, study, whole, seed)
         except (Unavailable, ModelError) as error:
             skipped[signal.name] = str(error)
         else:
             scores[signal.name] = np.full(len(study.attempts), np.nan)
             scores[signal.name][rows] = values
     return scores, skipped
+
+
+def _scored(signal: Signal, context: SignalContext, study: Study, rows: Integers, seed: int) -> tuple[Integers, Floats]:
+    """Those of the `rows` that the signal can score, and their scores."""
+    if signal.score is None:
+        rows, features = labelled_features(study, signal.vectors(context), rows)
+        return rows, learned_scores(signal.name, features, study.wrong[rows], study.groups[rows], seed)
+    values = signal.score(context)
+    return rows, values.round(10) if signal.name in SIGNALS else values  # so that rounding error breaks no tie
 
 
 def labelled_features(study: Study, features: Floats, rows: Integers) -> tuple[Integers, Floats]:

@@ -1,13 +1,16 @@
 """`compare`."""
 
-from typing import Unpack
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, Unpack
 
-from unghost.analysis.audit import measure
-from unghost.analysis.comparison import changes
+from unghost.analysis.audit import Setting, measure
+from unghost.analysis.comparison import DifferingSetting, changes
 from unghost.analysis.study import common_k
 from unghost.api.results import Comparison
 from unghost.api.wiring import Workbench, bulk, for_agreement, one_model, recorded
 from unghost.corpus.pairing import pair, prompts_of
+from unghost.corpus.records import Corpus, Record
 from unghost.errors import InputError
 from unghost.options import CheckOptions, CompareOptions, Source, configured
 from unghost.options.keywords import CompareKeywords
@@ -15,43 +18,68 @@ from unghost.options.values import GradeFunction
 from unghost.sampling.plan import differences, versions
 
 
+class _Side(NamedTuple):
+    """One source, with its paired records and how many samples they have."""
+
+    corpus: Corpus
+    records: Sequence[Record]
+    k: int
+
+
 @bulk()
 def compare(
-    first: Source, second: Source, *, grader: GradeFunction | None = None, **options: Unpack[CompareKeywords]
+    first: Source, second: Source, *, grader: GradeFunction | None = None, **keywords: Unpack[CompareKeywords]
 ) -> Comparison:
-    """How the states of the same questions differ between two sources. `options` are those of `CompareOptions`."""
-    own = configured(CompareOptions, options)
-    if own.grade.grading.labels is not None:
+    """How the states of the same questions differ between two sources. The keywords are the command's options."""
+    options = configured(CompareOptions, keywords)
+    if options.grade.grading.labels is not None:
         raise InputError("one --labels file cannot label two sources. Give each source a column of labels.")
-    bench = Workbench(CheckOptions(grade=own.grade), grader)
+    bench = Workbench(CheckOptions(grade=options.grade), grader)
     corpora = [one_model(bench.read(source), "a comparison") for source in (first, second)]
-    partners = pair(*(prompts_of(corpus, by_gold=not all(own.has_ids for own in corpora)) for corpus in corpora))
-    positions = [[i for i, j in enumerate(partners) if j is not None], [j for j in partners if j is not None]]
-    if not positions[0]:
-        raise InputError(f"{corpora[0].name} and {corpora[1].name} have no question in common")
-    records = [[corpus.records[i] for i in rows] for corpus, rows in zip(corpora, positions, strict=True)]
-    depths = [common_k(side, own.grade.source.k, corpus.name) for side, corpus in zip(records, corpora, strict=True)]
-    k = for_agreement(min(depths), corpora[depths.index(min(depths))])
-    one, other = (
-        measure(bench.study(corpus, side, k), {}, own.statistics) for corpus, side in zip(corpora, records, strict=True)
+    sides = _paired(corpora[0], corpora[1], options.grade.source.k)
+    shallower = min(sides, key=lambda side: side.k)
+    k = for_agreement(shallower.k, shallower.corpus)
+    before, after = (measure(bench.study(side.corpus, side.records, k), {}, options.statistics) for side in sides)
+    unpaired = [len(side.corpus.records) - len(side.records) for side in sides]
+    found = changes(before, after, _names(before, after, corpora), unpaired, _differing(sides))
+    return replace(
+        Comparison(**vars(found)),
+        options=recorded(options),
+        sources={corpus.name: corpus.settings for corpus in corpora},
+        versions=versions(),
+        notes=bench.notes(corpora) + _notes(sides),
+        inputs=[path for corpus in corpora for path in corpus.inputs],
     )
-    names = (
-        [one.model, other.model]
-        if one.model and other.model and one.model != other.model
-        else [corpus.name for corpus in corpora]
-    )
-    described = [
-        {"model": side.model, "samples": depth, **corpus.settings}
-        for side, depth, corpus in zip((one, other), depths, corpora, strict=True)
+
+
+def _paired(first: Corpus, second: Corpus, k: int | None) -> list[_Side]:
+    by_gold = not (first.has_ids and second.has_ids)
+    partners = pair(prompts_of(first, by_gold=by_gold), prompts_of(second, by_gold=by_gold))
+    of_first = [first.records[row] for row, partner in enumerate(partners) if partner is not None]
+    of_second = [second.records[partner] for partner in partners if partner is not None]
+    if not of_first:
+        raise InputError(f"{first.name} and {second.name} have no question in common")
+    return [
+        _Side(first, of_first, common_k(of_first, k, first.name)),
+        _Side(second, of_second, common_k(of_second, k, second.name)),
     ]
-    differing = [{"setting": name, "first": str(a), "second": str(b)} for name, a, b in differences(*described)]
-    unpaired = [len(corpus.records) - len(positions[0]) for corpus in corpora]
-    notes = bench.notes(corpora) + [
-        f"How {corpus.name} was sampled is not recorded." for corpus in corpora if not corpus.settings
-    ]
-    if regraded := sum(set(a.answers) != set(b.answers) for a, b in zip(*records, strict=True)):
+
+
+def _names(first: Setting, second: Setting, corpora: Sequence[Corpus]) -> list[str]:
+    if first.model and second.model and first.model != second.model:
+        return [first.model, second.model]
+    one, other = (corpus.name for corpus in corpora)
+    return [one, other] if one != other else [f"{one} (first)", f"{other} (second)"]
+
+
+def _differing(sides: Sequence[_Side]) -> list[DifferingSetting]:
+    first, second = ({"model": side.records[0].model, "samples": side.k, **side.corpus.settings} for side in sides)
+    return [DifferingSetting(name, str(before), str(after)) for name, before, after in differences(first, second)]
+
+
+def _notes(sides: Sequence[_Side]) -> list[str]:
+    notes = [f"How {side.corpus.name} was sampled is not recorded." for side in sides if not side.corpus.settings]
+    pairs = zip(sides[0].records, sides[1].records, strict=True)
+    if regraded := sum(set(first.answers) != set(second.answers) for first, second in pairs):
         notes.append(f"{regraded:,} paired questions have different gold answers in the two sources.")
-    found = vars(changes(one, other, names, unpaired, differing))
-    sampled = {corpus.name: corpus.settings for corpus in corpora}
-    found |= {"options": recorded(own), "sources": sampled, "versions": versions(), "notes": notes}
-    return Comparison(**found)
+    return notes

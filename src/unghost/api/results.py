@@ -1,144 +1,100 @@
 """What the public functions return: typed results that print, display in a notebook and save themselves."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
 
 from unghost.analysis.audit import Findings
 from unghost.analysis.comparison import Changes
+from unghost.analysis.verdicts import Verdicts
 from unghost.corpus.export import frame, write_table
-from unghost.corpus.files import to_json, write_whole
-from unghost.corpus.records import Prompt
+from unghost.corpus.files import to_json
+from unghost.corpus.outputs import is_standard_output, write_output
+from unghost.errors import InputError
 from unghost.guard.verdict import Checked
-from unghost.report import terminal
+from unghost.options.values import FilePath
+from unghost.report import columns, terminal
 from unghost.report.data import as_json
 from unghost.report.document import Result
-from unghost.stats.estimate import Estimate, Undefined
+
+if TYPE_CHECKING:
+    import polars
 
 Row = TypeVar("Row")
 
 
 class Reported:
-    """The views of a result."""
+    """The views of an audit, a comparison or a guard's assessment."""
 
     def to_dict(self) -> dict[str, Any]:
         """What --json writes."""
-        return as_json(self)
+        return as_json(self._result)
 
-    def save_json(self, path: str | Path) -> None:
-        write_whole(Path(path), to_json(self.to_dict(), indent=True))
+    def save_json(self, path: FilePath) -> None:
+        write_output(path, to_json(self.to_dict(), indent=True), self._result.inputs)
 
-    def save_html(self, path: str | Path) -> None:
-        from unghost.report.page import page
+    def save_html(self, path: FilePath) -> None:
+        _save_page(self._result, path)
 
-        write_whole(Path(path), page(cast(Result, self)).encode(errors="replace"))
-
-    def export(self, folder: str | Path) -> None:
+    def export(self, folder: FilePath) -> None:
         """Write every table as LaTeX, Markdown and CSV, and every figure as SVG and PNG."""
         from unghost.report.export import export
 
-        export(cast(Result, self), Path(folder))
+        export(self._result, Path(folder))
 
     def show(self) -> None:
-        terminal.show(cast(Result, self))
+        terminal.show(self._result)
 
     def __repr__(self) -> str:
-        return terminal.as_text(cast(Result, self))
+        return terminal.as_text(self._result)
 
     def _repr_html_(self) -> str:
         from unghost.report.page import fragment
 
-        return fragment(cast(Result, self))
+        return fragment(self._result)
+
+    @property
+    def _result(self) -> Result:
+        return cast(Result, self)
 
 
 @dataclass(frozen=True, repr=False)
 class Audit(Reported, Findings):
     """The result of `audit` and `run`."""
 
-    def to_frame(self) -> Any:
-        """A Polars frame with a row for each setting and signal."""
-        rows: list[dict[str, Any]] = []
-        for setting in self.settings:
-            for name, own in setting.signals.items():
-                rows.append(
-                    {
-                        **({"source": setting.source} if setting.source else {}),
-                        "model": setting.model,
-                        "dataset": setting.dataset,
-                        "group": setting.group,
-                        "k": setting.k,
-                        "signal": name,
-                    }
-                )
-                for column, kind in ((field.name, field.type) for field in fields(own)):
-                    value = getattr(own, column)
-                    rows[-1][column] = (
-                        value.value if isinstance(value, Estimate) else None if isinstance(value, Undefined) else value
-                    )
-                    if kind == Estimate | Undefined:
-                        rows[-1] |= {f"{column}_{end}": getattr(value, end, None) for end in ("low", "high")}
-        return frame({column: [row[column] for row in rows] for column in (rows[0] if rows else ())})
+    def to_frame(self) -> "polars.DataFrame":
+        """A row for each setting and signal."""
+        return frame(columns.signal_columns(self))
 
-    def rows(self) -> Any:
-        """A Polars frame with a row for each question."""
-        return frame(self.question_columns())
+    def rows(self) -> "polars.DataFrame":
+        """A row for each question."""
+        return frame(columns.question_columns(self))
 
-    def save_rows(self, path: str | Path) -> None:
-        write_table(Path(path), self.question_columns())
+    def save_rows(self, path: FilePath) -> None:
+        write_table(Path(path), columns.question_columns(self), self.inputs)
 
-    def save_review(self, path: str | Path) -> None:
-        """Write each Ghost's distinct responses with `correct` left empty. Filled in, the file is read by --labels."""
-        rows = [
-            (
-                one.prompt.id,
-                setting.source,
-                record.model,
-                record.dataset,
-                one.question,
-                record.answers,
-                [i for i, own in enumerate(one.responses) if own == text],
-                text,
-                None,
-            )
-            for setting in self.settings
-            for record, one, ghost in zip(
-                setting.study.records, setting.study.attempts, setting.study.ghost, strict=True
-            )
-            if ghost
-            for text in dict.fromkeys(one.responses)
-        ]
-        names = ("id", "source", "model", "dataset", "question", "answers", "sample", "response", "correct")
-        write_table(Path(path), {name: [row[i] for row in rows] for i, name in enumerate(names)})
+    def save_review(self, path: FilePath) -> None:
+        """Write the Ghosts, or without gold a random few answers. With `correct` filled in, --labels reads the file."""
+        check_review(Path(path))
+        write_table(Path(path), columns.review_columns(self), self.inputs)
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Reported, Changes):
     """The result of `compare`."""
 
-    def to_frame(self) -> Any:
-        """A Polars frame with a row for each paired question."""
-        first, second = (side.study for side in self.sides)
-        columns = {
-            "id": [one.prompt.id for one in first.attempts],
-            "question": [one.question for one in first.attempts],
-        }
-        return frame(
-            columns
-            | {
-                f"{name}_state": [state.value for state in side.states]
-                for name, side in (("first", first), ("second", second))
-            }
-            | {
-                f"{name}_served": [one.answer for one in side.attempts]
-                for name, side in (("first", first), ("second", second))
-            }
-        )
+    def to_frame(self) -> "polars.DataFrame":
+        """A row for each paired question, with its state and its served answer in both sources."""
+        return frame(columns.pair_columns(self))
+
+    def save_rows(self, path: FilePath) -> None:
+        write_table(Path(path), columns.pair_columns(self), self.inputs)
 
 
 @dataclass(frozen=True, repr=False)
 class Listing(Sequence[Row], Generic[Row]):
-    """The result of `grade` and `check`: one typed row for each question."""
+    """The result of `grade`: one dataclass for each question."""
 
     rows: Sequence[Row]
 
@@ -155,25 +111,42 @@ class Listing(Sequence[Row], Generic[Row]):
     def json_lines(self) -> Iterator[bytes]:
         return map(to_json, self._dicts())
 
-    def _dicts(self) -> list[dict[str, Any]]:
-        return [row.to_dict() if isinstance(row, Checked) else asdict(cast(Any, row)) for row in self.rows]
-
-    def to_frame(self) -> Any:
-        rows = self._dicts()
-        return frame({name: [row[name] for row in rows] for name in rows[0]})
+    def to_frame(self) -> "polars.DataFrame":
+        return frame(columns.as_columns(list(self._dicts())))
 
     def __repr__(self) -> str:
         return repr(self.to_frame())
 
     def _repr_html_(self) -> str:
-        return str(self.to_frame()._repr_html_())
+        return self.to_frame()._repr_html_()
+
+    def _dicts(self) -> Iterator[dict[str, Any]]:
+        return (row.to_dict() if isinstance(row, Checked) else vars(row) for row in self.rows)
 
 
 @dataclass(frozen=True, repr=False)
-class Checks(Listing[Checked]):
-    """The result of `check`: a verdict for each prompt. A risk above `threshold` is flagged."""
+class Checks(Listing[Checked], Verdicts):
+    """The result of `check`: a verdict for each prompt."""
 
-    prompts: Sequence[Prompt]
-    threshold: float
-    notes: Sequence[str] = ()
-    inputs: Sequence[Path] = ()
+    def show(self) -> None:
+        """Print each flagged answer beside the words that contradict it, and then the totals."""
+        terminal.show(self)
+
+    def save_html(self, path: FilePath) -> None:
+        """Write a page of the replies, with their doubtful claims marked beside the evidence."""
+        _save_page(self, path)
+
+    def __repr__(self) -> str:
+        return terminal.as_text(self)
+
+
+def check_review(path: Path) -> None:
+    """A review file is filled in by a person, so none is ever replaced."""
+    if path.is_file() and not is_standard_output(path):
+        raise InputError(f"{path} exists, and may hold your labels. Give the review a new name.")
+
+
+def _save_page(result: Result | Verdicts, path: FilePath) -> None:
+    from unghost.report.page import page
+
+    write_output(path, page(result).encode(errors="replace"), result.inputs)

@@ -1,12 +1,12 @@
 """How figures are written, in every view."""
 
 import re
+from collections.abc import Sequence
 from math import isnan
-from typing import Any
 
 import numpy as np
 
-from unghost.analysis.table import Table
+from unghost.report.layout import Table
 from unghost.stats.estimate import Estimate, Undefined
 
 GAP = "–"
@@ -22,26 +22,52 @@ def inert(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
+def shortened(text: str, most: int) -> str:
+    """The text on one line, ending in an ellipsis if it is longer than `most` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def joined(parts: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
 def heading(column: str) -> str:
-    parts = [_SPELLED.get(part, part) for part in column.split("_")]
-    return " ".join([parts[0] if column in ("tau", "p") else parts[0][0].upper() + parts[0][1:], *parts[1:]])
+    text = " ".join(_SPELLED.get(part, part) for part in column.split("_"))
+    return text if column in ("tau", "p") else text[0].upper() + text[1:]
 
 
-def cell(value: Any, column: str = "") -> str:
+def cell(value: object, column: str = "") -> str:
     if isinstance(value, Estimate):
-        low, high = (_number(edge, column, 2).rstrip("%") for edge in (value.low, value.high))
-        return f"{_number(value.value, column, 2)} ({low}{' to ' if value.low < 0 else '–'}{high})"
-    if value is None or isinstance(value, Undefined) or (isinstance(value, float) and isnan(value)):
+        low = _number(value.low, column).rstrip("%")
+        high = _number(value.high, column).rstrip("%")
+        return f"{_number(value.value, column)} ({low}{' to ' if value.low < 0 else '–'}{high})"
+    if value is None or isinstance(value, Undefined):
         return GAP
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, int | np.integer):
         return f"{value:,}"
-    return _number(float(value), column, 2) if isinstance(value, float | np.floating) else inert(str(value))
+    if isinstance(value, float | np.floating):
+        return GAP if isnan(value) else _number(float(value), column)
+    return inert(str(value))
 
 
-def percent(value: Any) -> str:
+def percent(value: object) -> str:
     return cell(value, "_share")
+
+
+def risk_text(risk: float) -> str:
+    """A risk with the digits that tell it from 0 and from 1."""
+    for digits in range(2, 12):
+        if 0 < round(risk, digits) < 1:
+            return f"{risk:.{digits}f}"
+    return f"{risk:.2f}"
 
 
 def grid(table: Table) -> list[list[str]]:
@@ -56,17 +82,19 @@ def is_numeric(table: Table) -> list[bool]:
 
 def footnote(table: Table) -> str:
     """The table's note, and why any of its figures is missing."""
-    reasons = {value.reason: None for row in table.rows for value in row.values() if isinstance(value, Undefined)}
-    return " ".join(filter(None, [table.note, f"{GAP} is undefined: {'; '.join(reasons)}." if reasons else ""]))
+    reasons = dict.fromkeys(
+        value.reason for row in table.rows for value in row.values() if isinstance(value, Undefined)
+    )
+    if not reasons:
+        return table.note
+    return f"{table.note} {GAP} is undefined: {'; '.join(reasons)}.".strip()
 
 
-def _number(value: float, column: str, digits: int) -> str:
+def _number(value: float, column: str) -> str:
     if column.endswith(("_share", "_rate", "_recall", "_agreement")):
         return f"{value:.0%}" if value == 0 or abs(value) >= 0.0995 else f"{value:.1%}"
     if column == "p" or column.endswith("_p"):
         return "<0.001" if value < 0.001 else f"{value:.3f}"
-    return (
-        f"{value:,.0f}"
-        if abs(value) >= 100 or column.endswith(("step", "tokens"))
-        else f"{round(value, digits) + 0.0:.{digits}f}"
-    )
+    if abs(value) >= 100 or column.endswith(("step", "tokens")):
+        return f"{value:,.0f}"
+    return f"{value:z.2f}"

@@ -1,180 +1,245 @@
-"""The kinds of chart, drawn with Altair. They know nothing of results."""
+"""The kinds of chart, as Vega-Lite specifications. They know nothing of results.
 
+A chart is narrow enough for a phone at its full size. Labels stand above their marks and start at the left edge, so
+that a long name or a wide font has room to run on.
+"""
+
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-import altair as alt
 import orjson
 import vl_convert
 
 from unghost.corpus.files import to_json
 from unghost.report.cells import inert
 
-Rows = Sequence[Mapping[str, Any]]
+Spec = dict[str, Any]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Each means one thing in every chart.
 COLOURS = {
     "correct": "#009E73", "ghost": "#D55E00", "flickering": "#0072B2", "abstained": "#E69F00", "excluded": "#BBBBBB",
     "matched ghost": "#7A3500", "chance gap": "#888888",
 }  # fmt: skip
-INK = "#333333"
-_OTHERS = (INK, "#CC79A7", "#56B4E9", "#888888")
+_INK = "#333333"
+_OTHERS = (_INK, "#CC79A7", "#56B4E9", "#888888")
 _SHAPES = {"flickering": "square", "matched ghost": "diamond", "chance gap": "triangle"}
-_WIDTH, _HEIGHT = 330, 220
+_WIDTH = 300
+_PLOT = {"width": 270, "height": 210}
+_FONT = 12
+_LINE = 15  # pixels for a line of a label
+_LINE_CHARACTERS = 42
+_PIXELS = {"type": "quantitative", "scale": None, "axis": None}
+_CONFIG = {
+    "font": "Liberation Sans, Arial, Helvetica, sans-serif",
+    "padding": 10,
+    "view": {"stroke": None},
+    "axis": {"labelFontSize": _FONT, "titleFontSize": _FONT, "titleFontWeight": "normal", "gridColor": "#eeeeee"},
+    "legend": {"orient": "top", "title": None, "labelFontSize": _FONT, "columns": 3, "columnPadding": 22},
+    "header": {"labelFontSize": _FONT},
+    "text": {"fontSize": _FONT, "lineHeight": _LINE, "lineBreak": "\n", "color": _INK},
+}
+
+
+class Mark(NamedTuple):
+    """A value of one series under one label, with its interval if it has one."""
+
+    label: str
+    series: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    series: str
+    dash: str = ""
+
+
+class Bin(NamedTuple):
+    series: str
+    low: float
+    high: float
+    share: float
+
+
+class Tile(NamedTuple):
+    x: str | int
+    y: str | int
+    value: float
+    text: str
 
 
 @dataclass(frozen=True)
-class Figure:
-    """A chart, drawn ahead of time so that a page needs no script or network to show it."""
+class Chart:
+    """It is drawn ahead of time, so that a page needs no script or network to show it."""
 
     name: str
     title: str
     caption: str
-    chart: Any
+    spec: Spec
 
     def svg(self) -> str:
-        return str(vl_convert.vegalite_to_svg(self._spec()))
+        return str(vl_convert.vegalite_to_svg(self._configured()))
 
     def png(self) -> bytes:
-        return bytes(vl_convert.vegalite_to_png(self._spec(), scale=3))
+        return bytes(vl_convert.vegalite_to_png(self._configured(), scale=3))
 
-    def _spec(self) -> Any:
-        styled = (
-            self.chart.configure(font="Helvetica, Arial, sans-serif")
-            .configure_view(stroke=None)
-            .configure_axis(
-                labelFontSize=11, titleFontSize=11, titleFontWeight="normal", gridColor="#eeeeee", labelLimit=190
-            )
-            .configure_legend(orient="top", title=None, labelFontSize=11, columns=4)
-        )
-        return _inert(styled.to_dict(validate=False))
+    def _configured(self) -> Spec:
+        spec: Spec = _inert(orjson.loads(to_json(self.spec | {"config": _CONFIG})))
+        return spec
 
 
-def stacked(rows: Rows) -> Any:
-    """Rows of `label`, `series` and `value`, as shares of each label."""
-    ordered = [{**row, "order": i} for i, row in enumerate(rows)]
-    return (
-        _chart(ordered, alt.Step(30))
-        .mark_bar()
-        .encode(
-            x=alt.X("value:Q", stack="normalize", title="Share of questions"),
-            y=_labels(rows),
-            color=_colour(rows),
-            order="order:Q",
-        )
-    )
+def stacked(marks: Sequence[Mark]) -> Spec:
+    """The series of each label, as shares of it."""
+    rows = [{**row, "order": order} for order, row in enumerate(_placed(marks, side_by_side=False))]
+    encoding = {
+        "x": _number("value", "Share of questions", stack="normalize", axis={"tickCount": 5}),
+        "y": {"field": "y", "type": "nominal", "scale": None, "axis": None},
+        "color": _colour([mark.series for mark in marks]),
+        "order": {"field": "order"},
+    }
+    return _labelled(rows, [{"mark": {"type": "bar", "height": 14}, "encoding": encoding}])
 
 
-def bars(rows: Rows, title: str, percent: bool = False) -> Any:
-    """Rows of `label` and `value`."""
-    axis = alt.Axis(format="%" if percent else ",~r", tickCount=5)
-    return (
-        _chart(rows, alt.Step(24))
-        .mark_bar(color=INK)
-        .encode(x=alt.X("value:Q", title=title, axis=axis), y=_labels(rows))
-    )
+def bars(marks: Sequence[Mark], title: str, number_format: str = ",~r") -> Spec:
+    encoding = {
+        "x": _number("value", title, axis={"format": number_format, "tickCount": 5}),
+        "x2": {"datum": 0},
+        "y": {"field": "y", **_PIXELS},
+    }
+    layer = {"mark": {"type": "rule", "color": _INK, "strokeWidth": 10}, "encoding": encoding}
+    return _labelled(_placed(marks, side_by_side=True), [layer])
 
 
-def intervals(rows: Rows, title: str, reference: float, domain: Sequence[float] | None = None) -> Any:
-    """Rows of `label`, `series`, `value` and optionally `low` and `high`, beside a reference line."""
-    series = _series(rows)
-    base = _chart(rows, {"step": 10 * len(series) + 8, "for": "position"}).encode(
-        y=_labels(rows), yOffset=alt.YOffset("series:N", sort=series), color=_colour(rows)
-    )
-    x = {"title": title, "scale": alt.Scale(domain=domain) if domain else alt.Scale(), "axis": alt.Axis(tickCount=6)}
-    shapes = alt.Scale(domain=series, range=[_SHAPES.get(name, "circle") for name in series])
-    return alt.layer(
-        _chart([{"value": reference}], None)
-        .mark_rule(strokeDash=[4, 3], color="#888888")
-        .encode(x=alt.X("value:Q", **x)),
-        base.mark_rule(strokeWidth=1.5).encode(x=alt.X("low:Q", **x), x2="high:Q"),
-        base.mark_point(size=60, opacity=1, filled=True).encode(
-            x=alt.X("value:Q", **x), shape=alt.Shape("series:N", scale=shapes)
-        ),
-    )
+def intervals(marks: Sequence[Mark], title: str, reference: float, domain: Sequence[float] | None = None) -> Spec:
+    """Points with their intervals, beside a reference line."""
+    series = list(dict.fromkeys(mark.series for mark in marks))
+    scale = {"domain": domain} if domain else {}
+    across = _number("value", title, scale=scale, axis={"tickCount": 5})
+    shared = {"y": {"field": "y", **_PIXELS}, "color": _colour(series)}
+    shape = {"field": "series", "scale": {"domain": series, "range": [_SHAPES.get(name, "circle") for name in series]}}
+    layers: list[Spec] = [
+        _reference_line(reference, across),
+        {
+            "mark": {"type": "rule", "strokeWidth": 1.5},
+            "encoding": {**shared, "x": across | {"field": "low"}, "x2": {"field": "high"}},
+        },
+        {
+            "mark": {"type": "point", "size": 60, "opacity": 1, "filled": True},
+            "encoding": {**shared, "x": across, "shape": shape},
+        },
+    ]
+    return _labelled(_placed(marks, side_by_side=True), layers)
 
 
-def lines(rows: Rows, x: str, y: str, *, unit: bool = False, points: bool = True) -> Any:
-    """Rows of `x`, `y`, `series` and optionally `dash`. A `unit` chart spans 0 to 1 and shows its diagonal."""
-    scale = alt.Scale(domain=[0, 1]) if unit else alt.Scale(zero=False)
-    across, up = (
-        alt.X("x:Q", title=x, scale=scale, axis=alt.Axis(tickCount=6)),
-        alt.Y("y:Q", title=y, scale=scale if unit else alt.Scale()),
-    )
-    dashes = {"strokeDash": alt.StrokeDash("dash:N", sort=None)} if "dash" in rows[0] else {}
-    drawn = _chart(rows, _HEIGHT).mark_line(point=points).encode(x=across, y=up, color=_colour(rows), **dashes)
-    diagonal = (
-        _chart([{"x": 0, "y": 0}, {"x": 1, "y": 1}], _HEIGHT)
-        .mark_line(color="#cccccc", strokeWidth=1)
-        .encode(x=across, y=up)
-    )
-    return diagonal + drawn if unit else drawn
+def lines(points: Sequence[Point], x: str, y: str, *, unit: bool = False, dots: bool = True) -> Spec:
+    """A `unit` chart spans 0 to 1 and shows its diagonal."""
+    axes = {
+        "x": _number("x", x, scale={"domain": [0, 1]} if unit else {"zero": False}, axis={"tickCount": 5}),
+        "y": _number("y", y, scale={"domain": [0, 1]} if unit else {}, axis={"tickCount": 5}),
+    }
+    encoding = {**axes, "color": _colour([point.series for point in points])}
+    if any(point.dash for point in points):
+        encoding["strokeDash"] = {"field": "dash", "sort": None, "legend": {"orient": "bottom", "columns": 1}}
+    layers = [{"data": _data(points), "mark": {"type": "line", "point": dots}, "encoding": encoding}]
+    if unit:
+        diagonal = _data([Point(0, 0, ""), Point(1, 1, "")])
+        layers.insert(0, {"data": diagonal, "mark": {"type": "line", "color": "#cccccc"}, "encoding": axes})
+    return {**_PLOT, "layer": layers}
 
 
-def histograms(rows: Rows, title: str) -> Any:
-    """Rows of `low`, `high`, `value` and `series`, one panel for each series."""
-    return (
-        _chart(rows, 58)
-        .mark_bar()
-        .encode(
-            x=alt.X("low:Q", bin="binned", title=title, axis=alt.Axis(tickCount=6, format=",~r")),
-            x2="high:Q",
-            y=alt.Y("value:Q", title=None, axis=alt.Axis(format="%", tickCount=2)),
-            color=_colour(rows, legend=None),
-            row=alt.Row("series:N", title=None, sort=_series(rows), spacing=16),
-        )
-    )
+def histograms(bins: Sequence[Bin], title: str, threshold: float | None = None) -> Spec:
+    """One panel for each series, with a line at the threshold."""
+    series = list(dict.fromkeys(item.series for item in bins))
+    across = _number("low", title, bin="binned", axis={"tickCount": 4, "format": ",.3~r"})
+    encoding = {
+        "x": across,
+        "x2": {"field": "high"},
+        "y": _number("share", None, axis={"format": "%", "tickCount": 2}),
+        "color": _colour(series) | {"legend": None},
+    }
+    layers: list[Spec] = [{"mark": "bar", "encoding": encoding}]
+    if threshold is not None:
+        layers.append({"mark": {"type": "rule", "strokeDash": [4, 3]}, "encoding": {"x": {"datum": threshold}}})
+    return {
+        "data": _data(bins),
+        "facet": {"row": {"field": "series", "title": None, "sort": series}},
+        "spacing": 16,
+        "spec": {"width": 250, "height": 62, "layer": layers},
+    }
 
 
-def scatter(rows: Rows, x: str, y: str) -> Any:
-    """Rows of `x`, `y` and `label`."""
-    base = _chart(rows, _HEIGHT).encode(
-        x=alt.X("x:Q", title=x, axis=alt.Axis(tickCount=5)), y=alt.Y("y:Q", title=y, axis=alt.Axis(format="%"))
-    )
-    return base.mark_circle(size=70, color=COLOURS["ghost"], opacity=1) + base.mark_text(
-        align="left", dx=7, fontSize=11
-    ).encode(text="label:N")
+def heat(tiles: Sequence[Tile], x: str, y: str, legend: str | None) -> Spec:
+    rows = len({tile.y for tile in tiles})
+    dark = 0.55 * max(tile.value for tile in tiles)
+    shade = _number("value", legend, scale={"scheme": "purples", "domainMin": 0}, legend={} if legend else None)
+    ink = {"condition": {"test": f"datum.value > {dark}", "value": "white"}, "value": _INK}
+    return {
+        "data": _data(tiles),
+        "width": _PLOT["width"],
+        "height": {"step": min(34, max(6, 300 // rows))},
+        "encoding": {
+            "x": {"field": "x", "title": x, "sort": None, "axis": {"labelAngle": 0, "labelOverlap": True}},
+            "y": {"field": "y", "title": y, "sort": None, "axis": {"labelOverlap": True}},
+        },
+        "layer": [
+            {"mark": "rect", "encoding": {"color": shade}},
+            {"mark": "text", "encoding": {"text": {"field": "text"}, "color": ink}},
+        ],
+    }
 
 
-def heat(rows: Rows, x: str, y: str, legend: str | None) -> Any:
-    """Rows of `x`, `y`, `value` and the `text` written on the cell."""
-    base = _chart(rows, alt.Step(min(34, max(6, 300 // len({row["y"] for row in rows}))))).encode(
-        x=alt.X("x:O", title=x, sort=None, axis=alt.Axis(labelAngle=0, labelOverlap=True)),
-        y=alt.Y("y:O", title=y, sort=None),
-    )
-    top = max(row["value"] for row in rows)
-    shade = alt.Color(
-        "value:Q", scale=alt.Scale(scheme="purples", domainMin=0), legend=alt.Legend(title=legend) if legend else None
-    )
-    ink = alt.condition(alt.datum.value > 0.55 * top, alt.value("white"), alt.value(INK))
-    return base.mark_rect().encode(color=shade) + base.mark_text(fontSize=12).encode(text="text:N", color=ink)
+def _placed(marks: Sequence[Mark], *, side_by_side: bool) -> list[Spec]:
+    """The marks with their label's lines, and the heights in pixels of both."""
+    rows = []
+    top = 0
+    for label in dict.fromkeys(mark.label for mark in marks):
+        label_lines = textwrap.wrap(label, _LINE_CHARACTERS, max_lines=4, placeholder="…")
+        y = top + _LINE * len(label_lines) + 7
+        for mark in (mark for mark in marks if mark.label == label):
+            rows.append(mark._asdict() | {"label": "\n".join(label_lines), "top": top, "y": y})
+            if side_by_side:
+                y += 9
+        top = rows[-1]["y"] + 16
+    return rows
+
+
+def _labelled(rows: Sequence[Spec], layers: Sequence[Spec]) -> Spec:
+    labels = {
+        "data": {"values": list({row["top"]: row for row in rows}.values())},
+        "mark": {"type": "text", "align": "left", "baseline": "top", "x": 2},
+        "encoding": {"y": {"field": "top", **_PIXELS}, "text": {"field": "label"}},
+    }
+    return {"data": {"values": rows}, "width": _WIDTH, "height": rows[-1]["y"] + 14, "layer": [*layers, labels]}
+
+
+def _reference_line(value: float, across: Spec) -> Spec:
+    mark = {"type": "rule", "strokeDash": [4, 3], "color": "#aaaaaa"}
+    return {"data": {"values": [{"value": value}]}, "mark": mark, "encoding": {"x": across}}
+
+
+def _data(rows: Sequence[Point | Bin | Tile]) -> Spec:
+    return {"values": [row._asdict() for row in rows]}
+
+
+def _number(field: str, title: str | None, **options: object) -> Spec:
+    return {"field": field, "type": "quantitative", "title": title, **options}
+
+
+def _colour(series: Sequence[str]) -> Spec:
+    names = list(dict.fromkeys(series))
+    colours = [COLOURS.get(name, _OTHERS[number % len(_OTHERS)]) for number, name in enumerate(names)]
+    return {"field": "series", "scale": {"domain": names, "range": colours}}
 
 
 def _inert(spec: Any) -> Any:
     """The renderer aborts the process on a control character."""
-    if isinstance(spec, dict):
+    if isinstance(spec, Mapping):
         return {key: _inert(value) for key, value in spec.items()}
-    return list(map(_inert, spec)) if isinstance(spec, list) else inert(spec) if isinstance(spec, str) else spec
-
-
-def _chart(rows: Rows, height: Any) -> Any:
-    size = {"width": _WIDTH, "height": height} if height else {}
-    return alt.Chart({"values": orjson.loads(to_json(list(rows)))}, **size)
-
-
-def _series(rows: Rows) -> list[str]:
-    return list({row["series"]: None for row in rows})
-
-
-def _palette(rows: Rows) -> dict[str, str]:
-    return {name: COLOURS.get(name, _OTHERS[i % len(_OTHERS)]) for i, name in enumerate(_series(rows))}
-
-
-def _colour(rows: Rows, **options: Any) -> Any:
-    palette = _palette(rows)
-    return alt.Color("series:N", scale=alt.Scale(domain=list(palette), range=list(palette.values())), **options)
-
-
-def _labels(rows: Rows) -> Any:
-    return alt.Y("label:N", title=None, sort=None, axis=alt.Axis(ticks=False, domain=False, labelPadding=6))
+    if isinstance(spec, list):
+        return [_inert(item) for item in spec]
+    return inert(spec) if isinstance(spec, str) else spec

@@ -2,13 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
-from unghost.analysis.table import Table
 from unghost.corpus.export import delimited
-from unghost.corpus.files import write_whole
+from unghost.corpus.outputs import write_output
 from unghost.report.cells import footnote, grid, is_numeric
-from unghost.report.document import Result, sections
+from unghost.report.document import OVERVIEW, Result, sections
+from unghost.report.layout import Table
 from unghost.stats.estimate import Estimate, Undefined
 
 _LATEX = str.maketrans(
@@ -65,24 +64,36 @@ def latex(table: Table) -> str:
 def csv(table: Table) -> str:
     """Unrounded, with each interval's ends in columns of their own."""
     ranged = {name for row in table.rows for name, value in row.items() if isinstance(value, Estimate)}
-
-    def spread(name: str, value: Any) -> list[Any]:
-        if isinstance(value, Estimate):
-            return [value.value, value.low, value.high]
-        return [None if isinstance(value, Undefined) else value, *[None] * 2 * (name in ranged)]
-
-    header = [name + end for name in table.rows[0] for end in ("", "_low", "_high")[: 3 if name in ranged else 1]]
-    return delimited([header, *([part for item in row.items() for part in spread(*item)] for row in table.rows)])
+    header = []
+    for name in table.rows[0]:
+        header += [name, f"{name}_low", f"{name}_high"] if name in ranged else [name]
+    lines = []
+    for row in table.rows:
+        line: list[object] = []
+        for name, value in row.items():
+            if isinstance(value, Estimate):
+                line += [value.value, value.low, value.high]
+                continue
+            line.append(None if isinstance(value, Undefined) else value)
+            if name in ranged:
+                line += [None, None]
+        lines.append(line)
+    return delimited([header, *lines])
 
 
 def export(result: Result, folder: Path) -> None:
-    """Files are named by their section's number and their own name."""
+    """Files are named by their section's number and their own name. An overview is numbered after its settings."""
     from unghost.report.figures import figures
 
-    for number, section in enumerate(sections(result), 1):
+    ordered = sorted(sections(result), key=lambda section: section.title == OVERVIEW)
+    for number, section in enumerate(ordered, 1):
+        files = {}
         for table in section.tables:
-            for suffix, write in (("tex", latex), ("md", markdown), ("csv", csv)):
-                write_whole(folder / f"{number}-{table.name}.{suffix}", write(table).encode())
-        for figure in figures(result, section):
-            write_whole(folder / f"{number}-{figure.name}.svg", figure.svg().encode())
-            write_whole(folder / f"{number}-{figure.name}.png", figure.png())
+            files[f"{table.name}.tex"] = latex(table).encode()
+            files[f"{table.name}.md"] = markdown(table).encode()
+            files[f"{table.name}.csv"] = csv(table).encode()
+        for chart in figures(result, section):
+            files[f"{chart.name}.svg"] = chart.svg().encode()
+            files[f"{chart.name}.png"] = chart.png()
+        for name, content in files.items():
+            write_output(folder / f"{number}-{name}", content, result.inputs)

@@ -9,13 +9,12 @@ import numpy as np
 from unghost.analysis.audit import Setting
 from unghost.analysis.scoring import scores_of
 from unghost.analysis.study import Study
-from unghost.analysis.table import ratio
 from unghost.answers.state import State
 from unghost.models.encoders.readers import Embedder
 from unghost.options import Statistics
 from unghost.signals.catalogue import SIGNALS
 from unghost.signals.context import SignalContext, SignalModels
-from unghost.stats.estimate import Floats
+from unghost.stats.estimate import Floats, ratio
 
 
 @dataclass(frozen=True)
@@ -40,10 +39,13 @@ class Context:
 
     def dispersion_of(self, study: Study) -> dict[str, Floats]:
         """The paper's decoupled signals: lexical, and semantic if the audit has it."""
-        names = ["lexical", *{"semantic"} & self.setting.scores.keys()]
-        return scores_of(study, [SIGNALS[name] for name in names], self.models, self.statistics.seed)[0]
+        signals = [SIGNALS["lexical"]]
+        if "semantic" in self.setting.scores:
+            signals.append(SIGNALS["semantic"])
+        scores, _ = scores_of(study, signals, self.models, self.statistics.seed)
+        return scores
 
-    def evidence(self, study: Study) -> SignalContext:
+    def for_signals(self, study: Study) -> SignalContext:
         return SignalContext(study.attempts, study.rules, self.models)
 
     def resampled(self, positions: Sequence[int]) -> Study:

@@ -1,13 +1,15 @@
 """Controls that need many samples a question. (Appendices F and G.)"""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from unghost.analysis.control_results import Depth, DisjointGap, DisjointGaps, SeedDepth
 from unghost.analysis.controls.context import Context, ghost_share
 from unghost.analysis.detectability import point_gap
-from unghost.analysis.table import Table, ratio
+from unghost.analysis.study import Study
 from unghost.errors import Unavailable
+from unghost.stats.estimate import ratio
 from unghost.stats.ranking import spearman
 
 SPLITS = 50
@@ -15,78 +17,56 @@ SUBSETS = 20
 DEPTHS = (2, 3, 4, 6, 9, 12, 18)
 
 
-def disjoint(context: Context) -> list[Table]:
-    k, random = context.study.k, np.random.default_rng(context.statistics.seed)
+def disjoint(context: Context) -> DisjointGaps:
+    k = context.study.k
     if k < 6:
         raise Unavailable(f"needs at least 6 samples a question, to make two halves of 3, and there are {k}")
+    half = k // 2
+    random = np.random.default_rng(context.statistics.seed)
     gaps: dict[str, list[float]] = {}
     for _ in range(SPLITS):
         order = random.permutation(k).tolist()
-        assigning, scoring = context.resampled(order[: k // 2]), context.resampled(order[k // 2 :])
+        labelling = context.resampled(order[:half])
+        scoring = context.resampled(order[half:])
         for name, scores in context.dispersion_of(scoring).items():
-            gaps.setdefault(name, []).append(point_gap(scores, assigning))
-    rows = [
-        {
-            "signal": name,
-            "mean_gap": _mean(own),
-            "positive_share": _mean(np.heaviside(own, 0)),
-            "splits": int(np.isfinite(own).sum()),
-        }
-        for name, own in gaps.items()
-    ]
-    note = (
-        f"Labels and regimes come from {k // 2} samples and scores from the other {k - k // 2}, "
-        f"over {SPLITS} random splits."
-    )
-    return [Table("disjoint", "The gap on disjoint generations", rows, note)]
+            gaps.setdefault(name, []).append(point_gap(scores, labelling))
+    signals = {
+        name: DisjointGap(
+            mean=_mean(values), positive_share=_mean(np.heaviside(values, 0)), splits=int(np.isfinite(values).sum())
+        )
+        for name, values in gaps.items()
+    }
+    return DisjointGaps(labelling_samples=half, scoring_samples=k - half, splits=SPLITS, signals=signals)
 
 
-def seed_depth(context: Context) -> list[Table]:
-    full, random = context.study, np.random.default_rng(context.statistics.seed)
+def seed_depth(context: Context) -> SeedDepth:
+    full = context.study
     if full.k < 5:
         raise Unavailable(f"needs at least 5 samples a question, and there are {full.k}")
-    estimates, regimes = [], []
-    for k in [*(depth for depth in DEPTHS if depth < full.k), full.k]:
-        subsets = (
-            [full]
-            if k == full.k
-            else [context.resampled(random.permutation(full.k)[:k].tolist()) for _ in range(SUBSETS)]
-        )
-        plurality = np.array([own.plurality for own in subsets])
-        errors = plurality - full.plurality
-        estimates.append(
-            {
-                "k": k,
-                "bias": errors.mean(),
-                "error_of_one_draw": np.abs(errors).mean(),
-                "error_of_the_mean": np.abs(errors.mean(0)).mean(),
-                "spearman": spearman(plurality.mean(0).round(10), full.plurality),
-            }
-        )
-        regimes.append(
-            {
-                "k": k,
-                "ghost_share": _mean(map(ghost_share, subsets)),
-                "same_regime_share": _mean(
-                    ratio((own.states == full.states)[full.wrong].sum(), full.wrong.sum()) for own in subsets
-                ),
-                "gap": _mean(point_gap(own.disagreement, own) for own in subsets),
-                "gap_with_full_regimes": _mean(point_gap(own.disagreement, full) for own in subsets),
-            }
-        )
-    bias = (
-        "Few samples overstate plurality: it cannot fall below 1/K, and chance repeats count. "
-        "Averaging draws does not remove that."
+    random = np.random.default_rng(context.statistics.seed)
+    depths = []
+    for k in DEPTHS:
+        if k < full.k:
+            subsets = [context.resampled(random.permutation(full.k)[:k].tolist()) for _ in range(SUBSETS)]
+            depths.append(_depth(subsets, full))
+    return SeedDepth(SUBSETS, [*depths, _depth([full], full)])
+
+
+def _depth(subsets: Sequence[Study], full: Study) -> Depth:
+    plurality = np.array([subset.plurality for subset in subsets])
+    errors = plurality - full.plurality
+    unmoved = [(subset.states == full.states)[full.wrong].mean() for subset in subsets]
+    return Depth(
+        k=subsets[0].k,
+        bias=float(errors.mean()),
+        error_of_one_draw=float(np.abs(errors).mean()),
+        error_of_the_mean=float(np.abs(errors.mean(axis=0)).mean()),
+        spearman=spearman(plurality.mean(axis=0).round(10), full.plurality),
+        ghost_share=_mean(map(ghost_share, subsets)),
+        same_regime_share=_mean(unmoved),
+        gap=_mean(point_gap(subset.disagreement, subset) for subset in subsets),
+        gap_with_full_regimes=_mean(point_gap(subset.disagreement, full) for subset in subsets),
     )
-    return [
-        Table("depth_plurality", f"Plurality from K samples against all {full.k}", estimates, bias),
-        Table(
-            "depth",
-            "Regimes and the disagreement gap by K",
-            regimes,
-            f"Means over {SUBSETS} subsets. At even K a tie is Flickering.",
-        ),
-    ]
 
 
 def _mean(values: Iterable[float]) -> float:

@@ -1,6 +1,7 @@
 """Audits for information that a detector should not have. (Appendix N.)
 
-Each takes the part under suspicion as an argument, so a test can hand it one with a planted leak.
+Those here test unghost's own features and folds. Each takes the part under suspicion as an argument, so a test can
+hand it one with a planted leak. Those in `leaky_data` test the source.
 """
 
 from collections.abc import Callable, Sequence
@@ -8,15 +9,17 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from math import sqrt
-from typing import Any, NamedTuple
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
+from unghost.analysis.audit import DEFAULT_GUARD
+from unghost.analysis.control_results import Leakage, LeakageAudit
 from unghost.analysis.controls.context import Context
+from unghost.analysis.controls.leaky_data import data_audits
 from unghost.analysis.scoring import labelled_features
 from unghost.analysis.study import Study, study
-from unghost.analysis.table import Table
-from unghost.answers.words import words
 from unghost.corpus.records import Record
 from unghost.corpus.trajectory import Trajectory
 from unghost.errors import Unavailable
@@ -25,101 +28,92 @@ from unghost.signals.catalogue import SIGNALS
 from unghost.signals.online import checkpoints, features_at
 from unghost.signals.trajectory import trajectory_of
 from unghost.stats.estimate import Floats, Integers, Mask
-from unghost.stats.folds import FOLDS, Splitter, splits
 from unghost.stats.ranking import auc
 
 Detector = Callable[[Floats, Mask, Integers], Floats]
+Scalar = TypeVar("Scalar", bound=np.generic)
 
 _QUESTIONS = 100  # enough for an exact check: one changed feature fails it
 _TRIALS = 3
+_RICHEST_FIRST = ("online", "trajectory", "probe", "sequence_logprob", "entropy", "disagreement", "length")
 
 
-class Check(NamedTuple):
-    audit: str
-    found: float
-    allowed: float
+def leakage(context: Context) -> Leakage:
+    graded = context.study
+    seed = context.statistics.seed
 
-    @property
-    def passed(self) -> bool:
-        return self.found <= self.allowed
+    def all_features(records: Sequence[Record]) -> Floats:
+        regraded = study(records, graded.k, context.models.interpreter)
+        return np.hstack([values.reshape(len(records), -1) for values in _features(regraded, context).values()])
 
-
-def future_noise(own: Study, features: Callable[..., Floats] = features_at) -> Check:
-    """The largest change in a feature when every step after its checkpoint is overwritten with noise."""
-    random, changes = np.random.default_rng(0), []
-    for one in own.attempts[:_QUESTIONS]:
-        real = [trajectory for sample in one.samples if (trajectory := trajectory_of(sample))]
-        for done in checkpoints(real[0].steps) if len(real) > 1 else ():
-            noisy = [_scrambled(trajectory, done, random) for trajectory in real]
-            changes.append(
-                _change(features(one.prompt, real, done, own.rules), features(one.prompt, noisy, done, own.rules))
-            )
-    if not changes:
-        raise Unavailable("needs a run of a diffusion model")
-    return Check("noise after a checkpoint: change in features", max(changes), 0)
-
-
-def corrupted_gold(records: Sequence[Record], features: Callable[[Sequence[Record]], Floats]) -> Check:
-    """The largest change in a feature when every gold answer and label is replaced."""
-    corrupted = [record._replace(answers=("corrupted",), labels=None) for record in records]
-    return Check("corrupted gold: change in features", _change(features(records), features(corrupted)), 0)
-
-
-def permuted_labels(features: Floats, labels: Mask, groups: Integers, detector: Detector) -> Check:
-    random = np.random.default_rng(0)
-    trials = [(features, random.permutation(labels)) for _ in range(_TRIALS)]
-    return _at_chance("permuted labels", trials, groups, detector)
-
-
-def random_features(features: Floats, labels: Mask, groups: Integers, detector: Detector) -> Check:
-    random = np.random.default_rng(0)
-    trials = [(random.standard_normal(features.shape).astype(features.dtype), labels) for _ in range(_TRIALS)]
-    return _at_chance("random features", trials, groups, detector)
-
-
-def crossed_folds(own: Study, splitter: Splitter = splits) -> Check:
-    """How many questions are in both the training and the test rows of a fold."""
-    texts = [words(one.question) for one in own.attempts]
-    crossed = sum(
-        len({texts[i] for i in train} & {texts[i] for i in test})
-        for train, test in splitter(own.wrong, own.groups, FOLDS, 0)
-    )
-    return Check("duplicate questions across folds", crossed, 0)
-
-
-def leakage(context: Context) -> list[Table]:
-    own = context.study
-
-    def vectors(of: Study) -> dict[str, Floats]:
-        found = {}
-        for name in ("online", "trajectory", "probe", "sequence_logprob", "entropy", "disagreement", "length"):
-            with suppress(Unavailable):
-                found[name] = SIGNALS[name].vectors(context.evidence(of))
-        return found
-
-    def flat(records: Sequence[Record]) -> Floats:
-        regraded = study(records, own.k, context.models.interpreter)
-        return np.hstack([values.reshape(len(records), -1) for values in vectors(regraded).values()])
-
-    name, values = next(iter(vectors(own).items()))  # the richest that the source has
-    rows, features = labelled_features(own, values, np.arange(len(own.records)))
-    checks = [corrupted_gold(own.records[:_QUESTIONS], flat), crossed_folds(own)]
-    checks += [
-        audit(features, own.wrong[rows], own.groups[rows], partial(learned_scores, name, seed=context.statistics.seed))
-        for audit in (permuted_labels, random_features)
+    signal, values = next(iter(_features(graded, context).items()))
+    rows, features = labelled_features(graded, values, np.arange(len(graded.records)))
+    detector = partial(learned_scores, signal, seed=seed)
+    pipeline = [
+        corrupted_gold(graded.records[:_QUESTIONS], all_features),
+        permuted_labels(features, graded.wrong[rows], graded.groups[rows], detector),
+        random_features(features, graded.wrong[rows], graded.groups[rows], detector),
     ]
     with suppress(Unavailable):
-        checks.append(future_noise(own))
-    table: list[dict[str, Any]] = [check._asdict() | {"passed": check.passed} for check in checks]
-    return [Table("leakage", "Leakage audits", table, f"The chance audits learn from the features of {name}.")]
+        pipeline.append(future_noise(graded))
+    setting = context.setting
+    user_scores = {name: scores for name, scores in setting.scores.items() if name not in (*SIGNALS, DEFAULT_GUARD)}
+    return Leakage(list(data_audits(setting.study, user_scores, seed)), pipeline, signal)
 
 
-def _at_chance(name: str, trials: Sequence[tuple[Floats, Mask]], groups: Integers, detector: Detector) -> Check:
+def future_noise(diffused: Study, features: Callable[..., Floats] = features_at) -> LeakageAudit:
+    """The largest change in a feature when every step after its checkpoint is overwritten with noise."""
+    random = np.random.default_rng(0)
+    changes = []
+    for attempt in diffused.attempts[:_QUESTIONS]:
+        real = [trajectory for sample in attempt.samples if (trajectory := trajectory_of(sample))]
+        if len(real) < 2:
+            continue
+        for done in checkpoints(real[0].steps):
+            noisy = [_scrambled(trajectory, done, random) for trajectory in real]
+            before = features(attempt.prompt, real, done, diffused.rules)
+            after = features(attempt.prompt, noisy, done, diffused.rules)
+            changes.append(_change(before, after))
+    if not changes:
+        raise Unavailable("needs a run of a diffusion model")
+    return LeakageAudit("noise after a checkpoint: change in features", max(changes), 0)
+
+
+def corrupted_gold(records: Sequence[Record], features: Callable[[Sequence[Record]], Floats]) -> LeakageAudit:
+    """The largest change in a feature when every gold answer and label is replaced."""
+    corrupted = [record._replace(answers=("corrupted",), labels=None) for record in records]
+    return LeakageAudit("corrupted gold: change in features", _change(features(records), features(corrupted)), 0)
+
+
+def permuted_labels(features: Floats, labels: Mask, groups: Integers, detector: Detector) -> LeakageAudit:
+    random = np.random.default_rng(0)
+    aucs = [_auc(features, random.permutation(labels), groups, detector) for _ in range(_TRIALS)]
+    return _at_chance("permuted labels", aucs, labels)
+
+
+def random_features(features: Floats, labels: Mask, groups: Integers, detector: Detector) -> LeakageAudit:
+    random = np.random.default_rng(0)
+    noises = [random.standard_normal(features.shape).astype(features.dtype) for _ in range(_TRIALS)]
+    return _at_chance("random features", [_auc(noise, labels, groups, detector) for noise in noises], labels)
+
+
+def _features(of: Study, context: Context) -> dict[str, Floats]:
+    found = {}
+    for name in _RICHEST_FIRST:
+        with suppress(Unavailable):
+            found[name] = SIGNALS[name].vectors(context.for_signals(of))
+    return found
+
+
+def _auc(features: Floats, labels: Mask, groups: Integers, detector: Detector) -> float:
+    return auc(detector(features, labels, groups), labels, ~labels)
+
+
+def _at_chance(name: str, aucs: Sequence[float], labels: Mask) -> LeakageAudit:
     """A leak lifts the mean AUC. Three standard errors are allowed, doubled in variance because folds share data."""
-    mean = np.mean([auc(detector(features, labels, groups), labels, ~labels) for features, labels in trials])
-    labels = trials[0][1]
-    error = sqrt(2 * (len(labels) + 1) / (12 * labels.sum() * (~labels).sum() * len(trials)))
-    return Check(f"{name}: AUC", float(mean), 0.5 + 3 * error)
+    variance_of_one = (len(labels) + 1) / (12 * labels.sum() * (~labels).sum())
+    error = sqrt(2 * variance_of_one / len(aucs))
+    return LeakageAudit(f"{name}: AUC", float(np.mean(aucs)), 0.5 + 3 * error)
 
 
 def _change(before: Floats, after: Floats) -> float:
@@ -127,16 +121,16 @@ def _change(before: Floats, after: Floats) -> float:
 
 
 def _scrambled(trajectory: Trajectory, done: int, random: np.random.Generator) -> Trajectory:
-    def noisy(values: Any, high: float) -> Any:
-        return np.concatenate([values[:done], random.uniform(0, high, values[done:].shape).astype(values.dtype)])
+    def noisy(values: NDArray[Scalar], high: float) -> NDArray[Scalar]:
+        noise = random.uniform(0, high, values[done:].shape).astype(values.dtype)
+        return np.concatenate([values[:done], noise])
 
     later = (trajectory.commit_step < 0) | (trajectory.commit_step >= done)
-    last = max(done, len(trajectory.drafts) - 1)
+    last_step = max(done, len(trajectory.drafts) - 1)
+    random_steps = random.integers(done, last_step + 1, len(later))
     return replace(
         trajectory,
-        commit_step=np.where(later, random.integers(done, last + 1, len(later)), trajectory.commit_step).astype(
-            np.int32
-        ),
+        commit_step=np.where(later, random_steps, trajectory.commit_step).astype(np.int32),
         candidate=noisy(trajectory.candidate, 1000),
         probability=noisy(trajectory.probability, 1),
         entropy=noisy(trajectory.entropy, 5),

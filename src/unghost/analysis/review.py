@@ -1,0 +1,75 @@
+"""Which answers a person should read, and in what order."""
+
+import numpy as np
+from rapidfuzz import fuzz, utils
+
+from unghost.analysis.audit import Setting
+from unghost.analysis.estimate import review_rows
+from unghost.analysis.study import Study
+from unghost.guard.verdict import Checked
+from unghost.stats.estimate import Floats, Integers, Mask
+from unghost.verifiers.protocol import Evidence, Stance
+
+RANDOM_FEW = 100
+_COMPARED_CHARACTERS = 200
+_CANDIDATES = 200  # examples are picked from this many errors
+
+
+def ghosts_to_review(setting: Setting) -> Integers:
+    """The Ghosts, with likely faults in the gold first: those that verifiers back, then those most like an alias."""
+    rows = np.flatnonzero(setting.study.ghost)
+    likeness = np.array([_likeness_to_gold(setting.study, row) for row in rows.tolist()])
+    return rows[np.lexsort((-likeness, risks(setting)[rows], ~setting.backed_ghosts[rows]))]
+
+
+def random_few(setting: Setting) -> list[int]:
+    """The answers whose labels turn an estimate into a measurement, in a random order."""
+    if setting.estimate is None and not setting.lacks_gold:
+        return []
+    return review_rows(setting.study, RANDOM_FEW, setting.statistics.seed)
+
+
+def riskiest_first(setting: Setting, among: Mask) -> Integers:
+    rows = np.flatnonzero(among)
+    return rows[np.argsort(-risks(setting)[rows], kind="stable")]
+
+
+def clearest_errors(setting: Setting, count: int) -> list[int]:
+    """A few Ghosts, or without gold a few disputed answers, that are least likely to be right after all."""
+    study = setting.study
+    errors = setting.disputed if setting.lacks_gold else study.ghost & ~setting.backed_ghosts
+    if (errors & setting.disputed).any():
+        return [int(row) for row in riskiest_first(setting, errors & setting.disputed)[:count]]
+    rows = np.flatnonzero(errors & ~served_right(study))[:_CANDIDATES].tolist()
+    return sorted(rows, key=lambda row: (-study.plurality[row], _likeness_to_gold(study, row)))[:count]
+
+
+def risks(setting: Setting) -> Floats:
+    """The guard's risk for each question, with a half where it gave none."""
+    if setting.checks is None:
+        return np.full(len(setting.study.records), 0.5)
+    return np.array([0.5 if checked is None or checked.risk is None else checked.risk for checked in setting.checks])
+
+
+def served_right(study: Study) -> Mask:
+    return np.array([verdict.served_correct is True for verdict in study.verdicts])
+
+
+def objections(checked: Checked) -> list[Evidence]:
+    """The evidence that contradicts an answer or its flagged claims, the strongest first."""
+    evidence = list(checked.evidence)
+    for claim in checked.claims or ():
+        if claim.flagged:
+            evidence += claim.evidence
+    against = {(item.verifier, item.quote): item for item in evidence if item.stance is Stance.CONTRADICTS}
+    return sorted(against.values(), key=lambda item: -item.strength)
+
+
+def _likeness_to_gold(study: Study, row: int) -> float:
+    """From 0 to 100: how nearly the served answer spells an alias, or shares its words."""
+    reading = study.attempts[row].reading
+    if reading is None or reading.answer is None:
+        return 0
+    answer = reading.answer[:_COMPARED_CHARACTERS]
+    aliases = study.records[row].answers
+    return max((fuzz.token_set_ratio(answer, alias, processor=utils.default_process) for alias in aliases), default=0)
