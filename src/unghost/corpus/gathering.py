@@ -3,15 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from unghost.corpus.cells import canonical
-from unghost.corpus.records import NO_COLUMNS, Record
+from unghost.corpus.records import NO_COLUMNS, Compact, Record
 from unghost.errors import InputError
 from unghost.options import MAX_K
 
 
-class SampleRow(NamedTuple):
+class SampleRow(Compact, frozen=True):
     """A row of one sample, with its number in the file and its position among its question's samples."""
 
     record: Record

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
+from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 Finish = Literal["stop", "length", "filtered", "failed", "missing"]
@@ -13,7 +14,18 @@ Row = Mapping[str, Any]
 Rows = Iterator[tuple[int, Row]]  # each with its number in the file
 
 
-class Prompt(NamedTuple):
+class Compact(Struct, frozen=True, gc=False):
+    """The base of the values that a large audit holds by the million.
+
+    They form no cycles, so Python's collector does not track them. Walking them would take longer than reading them.
+    """
+
+    def _replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed, as a named tuple would give."""
+        return structs.replace(self, **changes)
+
+
+class Prompt(Compact, frozen=True):
     """What a model is asked. It holds no gold answer."""
 
     id: str
@@ -54,7 +66,7 @@ class Usage(NamedTuple):
     seconds: float = 0.0
 
 
-class Sample(NamedTuple):
+class Sample(Compact, frozen=True):
     """One generation, as the model gave it.
 
     `logprobs` and `entropies` have one value per generated token, in nats and before temperature. They include the
@@ -75,7 +87,7 @@ MISSING = Sample("", "missing")
 NO_COLUMNS: Mapping[str, Any] = {}
 
 
-class Record(NamedTuple):
+class Record(Compact, frozen=True):
     """A question with its gold aliases (the main answer first) and its samples.
 
     `labels` say whether each sample is right, and `served_label` whether the --served text is. `columns` holds every

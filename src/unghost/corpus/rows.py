@@ -53,6 +53,7 @@ class RowReader:
             _samples(replies),
             cells.name(row[parts["model"]]) if "model" in parts else None,
             cells.name(row[parts["dataset"]]) if "dataset" in parts else None,
+            columns=NO_COLUMNS,
         )
         if self._has_more:
             record = self._completed(record, row, single)

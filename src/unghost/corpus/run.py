@@ -7,6 +7,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
@@ -120,7 +121,7 @@ class RunFolder:
         with append_log(self.path / "samples.jsonl") as append:
 
             def store(id: str, position: int, sample: Sample, status: str) -> None:
-                row: dict[str, Any] = {"id": id, "sample": position, "status": status} | sample._asdict()
+                row: dict[str, Any] = {"id": id, "sample": position, "status": status} | structs.asdict(sample)
                 row["usage"] = sample.usage and sample.usage._asdict()
                 if sample.arrays:
                     row["arrays"] = f"{blake2b(id.encode(), digest_size=10).hexdigest()}-{position}.safetensors"
