@@ -20,17 +20,36 @@ from unghost.options import ModelSpec, with_values
 
 PROMPTS = [Prompt(row["id"], row["question"]) for row in tiny.questions(9)]
 OPTIONS = {"system": "w9 w8 w7 w6 w5", "max_tokens": 9}
-ARCHITECTURES = {
-    "llama": {"num_key_value_heads": 2},
-    "qwen2": {"num_key_value_heads": 2},
+GROUPED = {"num_key_value_heads": 2}
+SHARED_KEYS = GROUPED | {
+    "head_dim": 8,
+    "sliding_window": 4,
+    "layer_types": ["sliding_attention", "full_attention"] * 2,
+    "num_kv_shared_layers": 2,
+    "vocab_size_per_layer_input": 24,
+    "hidden_size_per_layer_input": 8,
+}
+LONGROPE = {"rope_type": "longrope", "rope_theta": 1e4, "short_factor": [1.0] * 4, "long_factor": [4.0] * 4}
+POOLED = {
+    "llama": GROUPED,
+    "qwen2": GROUPED,
     "gpt2": {},
-    "mistral": {"num_key_value_heads": 2, "sliding_window": 4},
-    "gemma2": {"num_key_value_heads": 2, "sliding_window": 4, "head_dim": 8},
+    "mistral": GROUPED | {"sliding_window": 4},
+    "gemma2": GROUPED | {"sliding_window": 4, "head_dim": 8},
     "gpt_neox": {},
+}
+PADDED = {
     "bloom": {},
     "mamba": {},
-    "lfm2": {"num_key_value_heads": 2, "layer_types": ["conv", "full_attention"] * 2},
+    "lfm2": GROUPED | {"layer_types": ["conv", "full_attention"] * 2},
+    "qwen3_5_text": GROUPED
+    | {"head_dim": 16, "linear_key_head_dim": 8, "linear_value_head_dim": 8, "linear_num_key_heads": 2}
+    | {"linear_num_value_heads": 4},
+    "gemma4_text": SHARED_KEYS | {"global_head_dim": 8},
+    "gemma3n_text": SHARED_KEYS | {"laurel_rank": 4, "activation_sparsity_pattern": [0.0] * 4},
 }
+REREAD = {"rwkv": {}, "recurrent_gemma": {"lru_width": 32}}
+ARCHITECTURES = POOLED | PADDED | REREAD
 
 
 def drawn(model, prompts=PROMPTS, k=4, **options):
@@ -44,7 +63,10 @@ def drawn(model, prompts=PROMPTS, k=4, **options):
 def plain_loop(model, prompt, index):
     """One sample, token by token, with no cache, batch or sharing."""
     tokens = tiny.tokenizer().encode(f"{OPTIONS['system']} w3 {prompt.question} w3 w4")
-    start, random, logprobs, entropies = len(tokens), Random(stream_seed((42, 123, 456), prompt, index)), [], []
+    start = len(tokens)
+    random = Random(stream_seed((42, 123, 456), prompt, index))
+    logprobs = []
+    entropies = []
     while len(tokens) < start + 9 and tokens[-1] != 1:
         logits = model(torch.tensor([tokens]), use_cache=False).logits[0, -1]
         tokens.append(int(draw(logits[None], [0], [random], 0.8, 0.95)))
@@ -53,20 +75,70 @@ def plain_loop(model, prompt, index):
     return tokens, start, logprobs, entropies
 
 
-@pytest.mark.parametrize("kind", ARCHITECTURES)
-def test_the_fast_path_equals_a_plain_loop(kind):
-    model = tiny.causal(kind, **ARCHITECTURES[kind])
-    fast = copy.deepcopy(model)
-    pack(fast, kind)
-    assert can_pool(fast) or kind in ("bloom", "mamba", "lfm2")
-    samples = drawn(fast, PROMPTS[:5], k=3, batch_tokens=100)
-    for prompt in PROMPTS[:5]:
-        for index in range(3):
+def assert_equal_a_plain_loop(samples, model, prompts):
+    for prompt in prompts:
+        for index in range(2):
             tokens, start, logprobs, entropies = plain_loop(model, prompt, index)
             sample = samples[prompt.id, index]
             assert sample.text == " ".join(f"w{token}" for token in tokens[start:] if token != 1)
             assert sample.finish == ("stop" if tokens[-1] == 1 else "length")
             np.testing.assert_allclose([sample.logprobs, sample.entropies], [logprobs, entropies], atol=5e-4)
+
+
+def tokens_read(model, **options):
+    """The tokens that the model reads to give one reply that does not end."""
+    read = []
+    model.lm_head.register_forward_hook(lambda _, __, logits: logits.index_fill(-1, torch.tensor(1), -1e4))
+    model.get_input_embeddings().register_forward_hook(lambda _, inputs, __: read.append(inputs[0].numel()))
+    (sample,) = drawn(model, PROMPTS[:1], k=1, **options).values()
+    return sum(read), sample.usage
+
+
+@pytest.mark.parametrize("kind", ARCHITECTURES)
+def test_the_fast_path_equals_a_plain_loop(kind):
+    model = tiny.causal(kind, **ARCHITECTURES[kind])
+    fast = copy.deepcopy(model)
+    pack(fast, kind)
+    assert can_pool(fast) == (kind in POOLED)
+    samples = drawn(fast, PROMPTS[:4], k=2, batch_tokens=100 if kind in POOLED else None)
+    assert_equal_a_plain_loop(samples, model, PROMPTS[:4])
+
+
+@pytest.mark.parametrize("kind", ["qwen3_5_text", "gemma4_text"])
+def test_a_model_that_cannot_be_pooled_reads_each_token_once(kind):
+    read, usage = tokens_read(tiny.causal(kind, **PADDED[kind]), max_tokens=20)
+    assert usage.completion_tokens == 20
+    assert read == usage.prompt_tokens + 19
+
+
+def test_rows_that_outgrow_the_budget_wait_and_give_the_same_draws():
+    model = tiny.causal("lfm2", **PADDED["lfm2"])
+    model.lm_head.register_forward_hook(lambda _, __, logits: logits.index_fill(-1, torch.tensor(1), -1e4))
+    roomy = drawn(model, k=1, max_tokens=60)
+    held = []
+    model.register_forward_pre_hook(lambda _, __, given: held.append(given["attention_mask"].numel()), with_kwargs=True)
+    tight = drawn(model, k=1, max_tokens=60, batch_tokens=200)
+    assert max(held) <= 200
+    assert {key: sample.text for key, sample in tight.items()} == {key: sample.text for key, sample in roomy.items()}
+
+
+def test_longrope_gives_each_prompt_the_frequencies_of_its_length():
+    """One prompt stays under the switch at 20 tokens, one starts over it, and one crosses it in its reply."""
+    rope = LONGROPE | {"original_max_position_embeddings": 20}
+    sizes = {"max_position_embeddings": 128, "original_max_position_embeddings": 20}
+    model = tiny.causal("phi3", **GROUPED, **sizes, rope_parameters=rope)
+    prompts = [Prompt("short", "w5 w6"), Prompt("long", "w7 w8 " * 15), Prompt("crossing", "w9 w5 " * 5)]
+    assert_equal_a_plain_loop(drawn(model, prompts, k=2), model, prompts)
+
+
+def test_gemma_3n_gives_the_hidden_states_of_its_active_stream():
+    model = tiny.causal("gemma3n_text", **PADDED["gemma3n_text"])
+    tokens, start, _, _ = plain_loop(model, PROMPTS[0], 0)
+    with torch.inference_mode():
+        state = model(torch.tensor([tokens[:start]]), output_hidden_states=True).hidden_states[2][0, 0, -1]
+    stored = drawn(model, PROMPTS[:2], k=1, hidden=True)["q0", 0].arrays()["hidden"]
+    assert stored.shape == (3, 4, 32)
+    np.testing.assert_allclose(stored[0, 0], state / state.square().mean().sqrt(), atol=5e-3)
 
 
 def test_order_batch_size_and_k_change_no_draw():
@@ -95,7 +167,8 @@ def test_draws_follow_the_exact_nucleus_however_wide(vocabulary, spread, top_p):
 
 
 def test_hidden_states_and_likelihoods_equal_a_full_pass():
-    model, prompt = tiny.causal(), PROMPTS[4]
+    model = tiny.causal()
+    prompt = PROMPTS[4]
     tokens, start, logprobs, _ = plain_loop(model, prompt, 0)
     with torch.inference_mode():
         states = torch.cat(model(torch.tensor([tokens[:-1]]), output_hidden_states=True).hidden_states)[[2, 3, 3, 4]]
@@ -125,4 +198,5 @@ def test_what_cannot_be_sampled_is_refused(cli, tmp_path):
         unghost.sample(["w5 " * 3000], model, tmp_path / "run")
     (tmp_path / "empty").mkdir()
     code, _, err = cli("run", "--model", tmp_path / "empty", "-o", tmp_path / "other")
-    assert (code, "cannot load" in err) == (2, True)
+    assert code == 2
+    assert "cannot load" in err

@@ -76,9 +76,11 @@ def test_tokens_and_commit_steps_equal_upstream(name, case):
     )
     prompts = [tokens[mask.count(0) :] for tokens, mask in zip(case["input_ids"], case["attention_mask"], strict=True)]
     found = denoise(name, recipe, prompts, Shortcuts(stop_early=False))
-    assert [own.candidate[-1].tolist() for own in found] == case["tokens"]
-    assert [own.commit_step.tolist() for own in found] == case["commit_step"]
-    np.testing.assert_allclose([own.probability[-1] for own in found], case["raw_prob_at_commit"], atol=1e-4)
+    assert [trajectory.candidate[-1].tolist() for trajectory in found] == case["tokens"]
+    assert [trajectory.commit_step.tolist() for trajectory in found] == case["commit_step"]
+    np.testing.assert_allclose(
+        [trajectory.probability[-1] for trajectory in found], case["raw_prob_at_commit"], atol=1e-4
+    )
     if "trajectory" in case:
         entropy = np.array(next(values for key, values in case["trajectory"].items() if "entropy" in key), dtype=float)
         np.testing.assert_allclose(found[0].entropy[~np.isnan(entropy)], entropy[~np.isnan(entropy)], atol=1e-4)
@@ -114,12 +116,13 @@ def test_shortcuts_change_nothing_and_the_stored_form_loses_nothing(name, order,
         range(30),
     )
     fast, plain = (denoise(name, recipe, prompts, shortcuts, ends) for shortcuts in (Shortcuts(), PLAIN))
-    assert any(len(own.drafts) < len(other.drafts) for own, other in zip(fast, plain, strict=True))
-    assert len({own.drafts for own in fast}) > 2
-    for own, other in zip(fast, plain, strict=True):
-        assert (own.drafts, own.drafts[-1]) == (other.drafts[: len(own.drafts)], other.drafts[-1])
-        np.testing.assert_allclose(own.probability, other.probability[: len(own.drafts)], atol=1e-5)
-        np.testing.assert_equal(vars(Trajectory.from_arrays(own.to_arrays())), vars(own))
+    assert any(len(trajectory.drafts) < len(other.drafts) for trajectory, other in zip(fast, plain, strict=True))
+    assert len({trajectory.drafts for trajectory in fast}) > 2
+    for trajectory, other in zip(fast, plain, strict=True):
+        assert trajectory.drafts == other.drafts[: len(trajectory.drafts)]
+        assert trajectory.drafts[-1] == other.drafts[-1]
+        np.testing.assert_allclose(trajectory.probability, other.probability[: len(trajectory.drafts)], atol=1e-5)
+        np.testing.assert_equal(vars(Trajectory.from_arrays(trajectory.to_arrays())), vars(trajectory))
 
 
 def test_recorded_confidence_ignores_temperature():
@@ -155,24 +158,10 @@ def test_a_sharded_checkpoint_samples_through_the_usual_command(cli, tmp_path):
         >= {"sampler": "LLaDA", "temperature": 0.8, "steps": 8}.items()
     )
     code, _, err = cli("sample", runs[0].path, "--model", whole, "-o", tmp_path / "greedy", "--temperature", 0)
-    assert (code, "nothing is random" in err) == (2, True)
-    assert (
-        cli(
-            "sample",
-            runs[0].path,
-            "--model",
-            whole,
-            "-o",
-            tmp_path / "greedy",
-            "--temperature",
-            0,
-            "--order",
-            "random",
-            "--steps",
-            4,
-        )[0]
-        == 0
-    )
+    assert code == 2
+    assert "nothing is random" in err
+    random_order = ("--temperature", 0, "--order", "random", "--steps", 4)
+    assert cli("sample", runs[0].path, "--model", whole, "-o", tmp_path / "greedy", *random_order)[0] == 0
 
 
 def test_any_masked_language_model_samples_and_a_mask_in_a_question_stays_text(tmp_path):
@@ -181,8 +170,10 @@ def test_any_masked_language_model_samples_and_a_mask_in_a_question_stays_text(t
     tiny.tokenizer(mask_token="w23").save_pretrained(tmp_path / "bert")
     run = unghost.sample(["w5 w23 w6"], str(tmp_path / "bert"), tmp_path / "run", steps=4, template="w4 {question} w3")
     for sample in RunFolder(run.path).read().records[0].samples:
-        own = Trajectory.from_arrays(sample.arrays())
-        assert (own.candidate.shape[1], 23 in own.candidate, sample.usage.prompt_tokens) == (4, False, 5)
+        trajectory = Trajectory.from_arrays(sample.arrays())
+        assert trajectory.candidate.shape[1] == 4
+        assert 23 not in trajectory.candidate
+        assert sample.usage.prompt_tokens == 5
 
 
 def test_load_errors_name_versions_and_remote_code_needs_consent(tmp_path):

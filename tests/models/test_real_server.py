@@ -49,4 +49,6 @@ def test_transformers_serve_is_caught_decoding_greedily_and_the_advice_works(url
         unghost.sample(None, MODEL, tmp_path / "run", **options)
     advice = json.loads(str(caught.value).split("--extra ")[1].strip("'"))
     samples = unghost.sample(None, MODEL, tmp_path / "run", extra=advice, **options).to_frame()
-    assert (len(samples), samples["response"].n_unique() > 4, "failed" in samples["finish"]) == (9, True, False)
+    assert len(samples) == 9
+    assert samples["response"].n_unique() > 4
+    assert "failed" not in samples["finish"]

@@ -22,20 +22,18 @@ def sample(tmp_path):
     return run
 
 
+def sample_command(tmp_path, server):
+    questions = write_lines(tmp_path / "q.jsonl", QUESTIONS)
+    return "sample", questions, "--model", "m", "--base-url", server.url, "-o", tmp_path / "run"
+
+
 def test_each_sample_is_its_own_request_with_its_own_seed(cli, tmp_path):
     with mock_server() as server:
-        command = (
-            "sample",
-            write_lines(tmp_path / "q.jsonl", QUESTIONS),
-            "--model",
-            "m",
-            "--base-url",
-            server.url,
-            "-o",
-            tmp_path / "run",
-        )
+        command = sample_command(tmp_path, server)
         code, out, err = cli(*command, "--extra", '{"user": "me", "top_p": null}', "--seeds", "1,2,3")
-    assert (code, out, "300 prompt and 60 completion tokens" in err) == (0, "", True)
+    assert code == 0
+    assert out == ""
+    assert "300 prompt and 60 completion tokens" in err
     assert len({body["seed"] for body in server.asked}) == len(server.asked) == 30
     sent = {name: value for name, value in server.asked[0].items() if name not in ("model", "messages", "seed")}
     assert sent == {"temperature": 0.8, "max_tokens": 2048, "logprobs": True, "top_logprobs": 1, "user": "me"}
@@ -64,7 +62,8 @@ def test_a_rerun_keeps_three_different_answers_and_asks_nothing(sample):
         sample(server, QUESTIONS[:1])
         server.seen.clear()
         (record,) = sample(server, QUESTIONS[:1]).records
-    assert ({own.text for own in record.samples}, server.seen) == ({"Oslo", "Bergen", "Tromsø"}, [])
+    assert {drawn.text for drawn in record.samples} == {"Oslo", "Bergen", "Tromsø"}
+    assert server.seen == []
 
 
 def test_a_refused_field_is_adapted_aloud_or_stops_the_run(cli, tmp_path):
@@ -75,20 +74,14 @@ def test_a_refused_field_is_adapted_aloud_or_stops_the_run(cli, tmp_path):
         )
 
     with mock_server(picky, passes_trial=False) as server:
-        command = (
-            "sample",
-            write_lines(tmp_path / "q.jsonl", QUESTIONS),
-            "--model",
-            "m",
-            "--base-url",
-            server.url,
-            "-o",
-            tmp_path / "run",
-        )
+        command = sample_command(tmp_path, server)
         code, _, err = cli(*command)
-        assert (code, """--extra '{"temperature": null}'""" in err, server.asked) == (2, True, [])
+        assert code == 2
+        assert """--extra '{"temperature": null}'""" in err
+        assert server.asked == []
         code, _, err = cli(*command, "--extra", '{"temperature": null}')
-    assert (code, "refuses logprobs" in err) == (0, True)
+    assert code == 0
+    assert "refuses logprobs" in err
     assert set(RunFolder(tmp_path / "run").manifest()["used"]["request"]) == {"top_p", "seed", "max_completion_tokens"}
 
 
@@ -99,7 +92,7 @@ def test_retry_after_is_honoured_and_the_rate_is_kept(sample):
     ) as server:
         records = sample(server, QUESTIONS[:2], concurrency=1, rate=1200).records
     times = [at for body, _, at in server.seen if not is_trial(body)]
-    assert {own.finish for record in records for own in record.samples} == {"stop"}
+    assert {drawn.finish for record in records for drawn in record.samples} == {"stop"}
     assert times[5] - times[4] >= 0.3
     assert times[4] - times[0] >= 0.15
 
@@ -191,21 +184,26 @@ def test_batch_files_go_out_and_come_back(cli, tmp_path):
     assert cli(*command, "--batch-requests", tmp_path / "in.jsonl")[0] == 0
     requests = [json.loads(line) for line in (tmp_path / "in.jsonl").read_text().splitlines()]
     results = [
-        {"custom_id": own["custom_id"], "error": None, "response": {"status_code": 200, "body": by_seed(own["body"])}}
-        for own in requests
+        {
+            "custom_id": request["custom_id"],
+            "error": None,
+            "response": {"status_code": 200, "body": by_seed(request["body"])},
+        }
+        for request in requests
     ]
     results[0]["response"] = {"status_code": 500, "body": {"error": "busy"}}
     write_lines(tmp_path / "out.jsonl", [*results[::-1], results[1]])
     assert (
         cli(*command, "--batch-results", tmp_path / "out.jsonl", "--batch-requests", tmp_path / "again.jsonl")[0] == 0
     )
-    texts = [own.text for record in RunFolder(tmp_path / "run").read().records for own in record.samples]
-    assert texts == ["", *(f"answer {own['body']['seed']}" for own in requests[1:])]
+    texts = [drawn.text for record in RunFolder(tmp_path / "run").read().records for drawn in record.samples]
+    assert texts == ["", *(f"answer {request['body']['seed']}" for request in requests[1:])]
     assert json.loads((tmp_path / "again.jsonl").read_text()) == requests[0]
     code, _, err = cli(
         *command[:-1], tmp_path / "hotter", "--temperature", 1, "--batch-results", tmp_path / "out.jsonl"
     )
-    assert (code, "not a result of a request" in err) == (2, True)
+    assert code == 2
+    assert "not a result of a request" in err
 
 
 def test_questions_that_always_fail_do_not_block_the_rest(sample):
@@ -215,7 +213,7 @@ def test_questions_that_always_fail_do_not_block_the_rest(sample):
     with mock_server(reply) as server:
         sample(server, rows(correct=200))
         records = sample(server, rows(correct=205), concurrency=1).records
-    assert [own.finish for record in records[201:] for own in record.samples] == ["stop"] * 12
+    assert [drawn.finish for record in records[201:] for drawn in record.samples] == ["stop"] * 12
 
 
 def test_replies_on_their_way_are_stored_when_failures_stop_the_run(sample, tmp_path):
@@ -224,7 +222,7 @@ def test_replies_on_their_way_are_stored_when_failures_stop_the_run(sample, tmp_
 
     with mock_server(reply) as server, pytest.raises(ModelError, match="in a row failed"):
         sample(server, rows(correct=40))
-    assert [own.finish for own in RunFolder(tmp_path / "run").read().records[0].samples] == ["stop"] * 3
+    assert [drawn.finish for drawn in RunFolder(tmp_path / "run").read().records[0].samples] == ["stop"] * 3
 
 
 def test_llama_cpp_cannot_change_its_model_under_one_name(tmp_path):

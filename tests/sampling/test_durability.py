@@ -36,12 +36,12 @@ def stored(folder):
 
 
 def test_fifty_kills_lose_and_double_nothing(tmp_path):
-    questions, folder, chance = (
-        write_lines(tmp_path / "q.jsonl", rows(correct=1200)),
-        tmp_path / "run",
-        random.Random(0),
-    )
-    command, sizes, log = [sys.executable, "-c", SLOW_RUN, questions, folder], [], folder / "samples.jsonl"
+    questions = write_lines(tmp_path / "q.jsonl", rows(correct=1200))
+    folder = tmp_path / "run"
+    log = folder / "samples.jsonl"
+    command = [sys.executable, "-c", SLOW_RUN, questions, folder]
+    chance = random.Random(0)
+    sizes = []
     for attempt in range(50):
         before = log.read_bytes().rpartition(b"\n")[0] if log.exists() else b""
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
@@ -61,7 +61,9 @@ def test_fifty_kills_lose_and_double_nothing(tmp_path):
     assert sorted((s["id"], s["sample"], s["text"]) for s in stored(folder)) == sorted(
         (s["id"], s["sample"], s["text"]) for s in expected
     )
-    assert all(f"answer {own.arrays()['hidden'][-1]}" == own.text for own in RunFolder(folder).samples().values())
+    assert all(
+        f"answer {sample.arrays()['hidden'][-1]}" == sample.text for sample in RunFolder(folder).samples().values()
+    )
 
 
 @pytest.mark.parametrize(("cut", "redrawn"), [(1, 0), (9, 1)])
@@ -88,7 +90,9 @@ def test_a_full_disk_is_a_message_and_the_same_command_finishes(tmp_path):
             command, capture_output=True, text=True, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)),
         )  # fmt: skip
-        assert (full.returncode, "File too large" in full.stderr, "Traceback" in full.stderr) == (2, True, False)
+        assert full.returncode == 2
+        assert "File too large" in full.stderr
+        assert "Traceback" not in full.stderr
         subprocess.run(command, check=True)
     assert (
         len({(line["id"], line["sample"]) for line in stored(tmp_path / "run")}) == len(stored(tmp_path / "run")) == 60
@@ -116,7 +120,8 @@ def test_changes_are_refused_by_name_and_growth_draws_only_what_is_missing(tmp_p
         unghost.sample(QUESTIONS[:n], model, folder, temperature=0.2, k=k).drawn.samples
         for n, k in ((10, 5), (12, 5), (3, 2))
     ]
-    assert (drawn, len({line["text"] for line in stored(folder)})) == ([20, 10, 0], 60)
+    assert drawn == [20, 10, 0]
+    assert len({line["text"] for line in stored(folder)}) == 60
 
 
 def test_one_writer_at_a_time_and_never_in_a_folder_of_other_things(tmp_path):
@@ -158,3 +163,9 @@ def test_a_function_never_inherits_a_default_folder(tmp_path, monkeypatch):
         unghost.run(QUESTIONS, function, signals="lexical") for function in (lambda _: "Lima", lambda _: "Cusco")
     ]
     assert [result.settings[0].counts["correct"] for result in results] == [20, 0]
+
+
+def test_a_run_without_gold_needs_a_verifier(tmp_path):
+    with pytest.raises(InputError, match="--verifier-model"):
+        unghost.run(["Which city?"], model, tmp_path / "run")
+    assert not (tmp_path / "run").exists()

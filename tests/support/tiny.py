@@ -21,14 +21,14 @@ def tokenizer(size=24, eos=1, **specials):
     )
 
 
-def causal(kind="llama", **changes):
-    torch.manual_seed(0)
+def causal(kind="llama", seed=0, **changes):
+    torch.manual_seed(seed)
     settings = SIZES | {"initializer_range": 0.25, "eos_token_id": 1, "bos_token_id": 0, "pad_token_id": 0} | changes
     return AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **settings)).eval()
 
 
-def save_causal(folder):
-    model = causal(num_key_value_heads=2)
+def save_causal(folder, seed=0):
+    model = causal(seed=seed, num_key_value_heads=2)
     model.generation_config.update(do_sample=True, top_k=1, repetition_penalty=5.0)  # settings that must be ignored
     model.save_pretrained(folder)
     tokenizer().save_pretrained(folder)

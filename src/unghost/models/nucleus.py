@@ -24,24 +24,24 @@ def draw(logits: Tensor, rows: Sequence[int], streams: Sequence[Random], tempera
     A token drawn from the whole distribution is kept if the tokens likelier than it hold less than `top_p`, and is
     drawn again otherwise. That is the renormalised nucleus exactly, however wide it is, at 1/top_p tries on average.
     """
-    owners = torch.tensor(rows, device=logits.device)
+    row_of = torch.tensor(rows, device=logits.device)
     if temperature == 0:
-        return logits.argmax(-1)[owners]
+        return logits.argmax(-1)[row_of]
     probabilities = (logits.float() / temperature).softmax(-1)
     cumulative = probabilities.cumsum(-1)
-    tokens = torch.empty_like(owners)
+    tokens = torch.empty_like(row_of)
     waiting = torch.arange(len(rows), device=logits.device)
     while len(waiting):
-        row = owners[waiting]
+        row = row_of[waiting]
         uniform = torch.tensor([streams[i].random() for i in waiting.tolist()], device=logits.device)
         sums = cumulative[row]
         tried = torch.searchsorted(sums, uniform[:, None] * sums[:, -1:], right=True)[:, 0]
         tokens[waiting] = tried.clamp_(max=logits.shape[-1] - 1)
-        own = probabilities[row, tried]
-        refused = own == 0
+        chances = probabilities[row, tried]
+        refused = chances == 0
         if top_p < 1:
-            doubtful = (own <= 1 - top_p).nonzero()[:, 0]  # any likelier token is inside the nucleus
+            doubtful = (chances <= 1 - top_p).nonzero()[:, 0]  # any likelier token is inside the nucleus
             rivals = probabilities[row[doubtful]]
-            refused[doubtful] |= rivals.mul_(rivals > own[doubtful, None]).sum(-1) >= top_p
+            refused[doubtful] |= rivals.mul_(rivals > chances[doubtful, None]).sum(-1) >= top_p
         waiting = waiting[refused]
     return tokens

@@ -23,7 +23,7 @@ class PackedLinear(nn.Module):
 # Architectures known to call their linear layers rather than read their weights.
 _PACKABLE = {
     "bart", "bert", "deberta-v2", "gemma", "gemma2", "gemma3_text", "llama", "mistral", "modernbert", "mpnet",
-    "olmo2", "phi3", "qwen2", "qwen3", "roberta", "smollm3", "xlm-roberta",
+    "olmo2", "phi3", "qwen2", "qwen3", "roberta", "smollm3", "t5", "xlm-roberta",
 }  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """Loading a checkpoint's weights and tokenizer."""
 
+import warnings
 from typing import Any
 
 import torch
@@ -16,30 +17,57 @@ def best_device() -> str:
 
 
 def load_model(kind: Any, checkpoint: Checkpoint, device: str | None, dtype: str | None, **arguments: Any) -> Any:
-    """Load weights into the transformers class `kind`, ready for inference. Missing weights are an error."""
-    device = device or best_device()
+    """Load weights into the transformers class `kind`, ready for inference. Missing weights are an error.
+
+    The device `auto` spreads the layers over every GPU. A LoRA adapter is merged into its base.
+    """
+    if device is None or (device == "auto" and best_device() != "cuda"):
+        device = best_device()
+    base = checkpoint.base or checkpoint
+    is_quantised = bool(base.config.get("quantization_config"))
     arguments.setdefault("trust_remote_code", False)
+    if device != "cpu" or is_quantised:
+        arguments["device_map"] = device
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     with loading(checkpoint.name):
         model, report = kind.from_pretrained(
-            checkpoint.name,
-            revision=checkpoint.revision,
-            dtype=dtype or ("float32" if device == "cpu" else "auto"),
+            base.name,
+            revision=base.revision,
+            dtype=dtype or ("float32" if device == "cpu" and not is_quantised else "auto"),
             use_safetensors=True,
             output_loading_info=True,
             **arguments,
         )
-        model = model.to(device).eval().requires_grad_(False)
-    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
-        raise ModelError(f"{checkpoint.name} is not a {type(model).__name__}: it lacks {', '.join(missing[:3])}")
-    pack(model, model.config.model_type)
+        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            raise ModelError(f"{base.name} is not a {type(model).__name__}: it lacks {', '.join(missing[:3])}")
+        if checkpoint.base:
+            model = _with_adapter(model, checkpoint, merge=not is_quantised)
+    model.eval().requires_grad_(False)
+    if device == "cpu" and not is_quantised:
+        pack(model, model.config.model_type)
     return model
 
 
+def _with_adapter(model: Any, adapter: Checkpoint, merge: bool) -> Any:
+    """Merging into quantised weights would round the adapter away, so there it stays beside them."""
+    from peft import PeftModel
+
+    if not adapter.has_file("adapter_model.safetensors"):
+        raise ModelError(f"{adapter.name} has no adapter_model.safetensors, and pickled weights are not loaded")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", message=".*missing adapter keys")  # or it would run as its base, in silence
+        adapted = PeftModel.from_pretrained(model, adapter.name, revision=adapter.revision)
+    if adapted.active_peft_config.is_prompt_learning:
+        raise ModelError(f"{adapter.name} is a learned prompt, and only adapters that change weights are supported")
+    return adapted.merge_and_unload() if merge else adapted.get_base_model()
+
+
 def load_tokenizer(checkpoint: Checkpoint, kind: Any = None, trust_remote_code: bool = False) -> Any:
-    """The checkpoint's tokenizer, of the class `kind` if one is given."""
+    """The checkpoint's tokenizer, of the class `kind` if one is given. An adapter without one uses its base's."""
     with loading(checkpoint.name):
+        if checkpoint.base and not checkpoint.has_file("tokenizer_config.json"):
+            checkpoint = checkpoint.base
         return (kind or transformers.AutoTokenizer).from_pretrained(
             checkpoint.name, revision=checkpoint.revision, trust_remote_code=trust_remote_code
         )

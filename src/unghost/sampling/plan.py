@@ -31,13 +31,14 @@ class Plan:
         return sum(len(request.indices) for request in self.requests)
 
     def continued(self, decoding: Decoding) -> Decoding:
-        """The decoding with what the run began with filled in: its revision, its precision and its prompts' date."""
+        """The decoding with what the run began with filled in: revision, precision, token limit and date."""
         used = self.manifest["used"]
         extra = {"today": used["today"]} | decoding.extra if "today" in used else decoding.extra
         return replace(
             decoding,
             revision=decoding.revision or used.get("revision"),
             dtype=decoding.dtype or used.get("dtype"),
+            max_tokens=decoding.max_tokens or used.get("max_tokens"),
             extra=extra,
         )
 

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from transformers import PreTrainedModel
 from transformers.cache_utils import Cache, DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
 
-def can_pool(model: Any) -> bool:
+def can_pool(model: PreTrainedModel) -> bool:
     """Whether all that the model remembers is keys and values. Recurrent and hybrid models remember more."""
     if not {"cache", "position_ids"} <= inspect.signature(model.forward).parameters.keys():
         return False
@@ -42,7 +43,8 @@ class Pool(Cache):  # type: ignore[misc]
         table = np.zeros((len(rows), max(map(len, rows))), dtype=np.int64)
         for line, slots in zip(table, rows, strict=True):
             line[-len(slots) :] = slots
-        self._table, self._fresh = torch.from_numpy(table).to(self._device), fresh
+        self._table = torch.from_numpy(table).to(self._device)
+        self._fresh = fresh
         present = self._table > 0
         positions = present.cumsum(-1)[:, -fresh:] - 1
         return {"cache": self, "use_cache": True, "attention_mask": present.long(), "position_ids": positions}
@@ -66,5 +68,6 @@ class Pool(Cache):  # type: ignore[misc]
 
     def _exchange(self, store: Tensor, states: Tensor) -> Tensor:
         """Store `states [rows, heads, fresh, width]` and return each row's whole history in the same layout."""
-        store[self._table[:, -self._fresh :]] = states.transpose(1, 2)
-        return store.index_select(0, self._table.flatten()).view(*self._table.shape, *store.shape[1:]).transpose(1, 2)
+        table = self._table.to(store.device)  # the layers may be spread over several GPUs
+        store[table[:, -self._fresh :]] = states.transpose(1, 2)
+        return store.index_select(0, table.flatten()).view(*table.shape, *store.shape[1:]).transpose(1, 2)

@@ -1,6 +1,6 @@
 """The sampler for local causal checkpoints."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from random import Random
 from threading import Event
@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from transformers import AutoModelForCausalLM
+from transformers import AutoModelForCausalLM, PreTrainedModel, PreTrainedTokenizerBase
 
-from unghost.corpus.reasoning import without_reasoning
+from unghost.corpus.reasoning import marking_tokens, opened_by, without_reasoning
 from unghost.corpus.records import Prompt, Sample, Usage
-from unghost.errors import InputError
-from unghost.models.causal.engine import Engine, Job, Stream
+from unghost.models.causal.engine import PooledEngine
+from unghost.models.causal.padded import PaddedEngine
+from unghost.models.causal.pool import can_pool
+from unghost.models.causal.rereading import RereadingEngine
+from unghost.models.causal.streams import HiddenStates, Job, Stepper, Stream
 from unghost.models.checkpoint import Checkpoint
 from unghost.models.prompting import Prompter
 from unghost.models.sampler import Draw, Likelihood, Request, is_cancelled, stream_seed
@@ -23,35 +26,45 @@ from unghost.options import LONG_REPLY, SHORT_REPLY, ModelSpec
 
 _HIDDEN_DEPTHS = (1 / 2, 2 / 3, 5 / 6, 1)
 _REQUESTS_AT_ONCE = 8192
+_PROMPT_ENDING = 6  # tokens, enough for any mark that opens reasoning
 
 
 class CausalSampler:
     """Draws from the tempered nucleus and nothing else: the checkpoint's own sampling settings are never read."""
 
-    def __init__(self, model: Any, tokenizer: Any, spec: ModelSpec, revision: str | None = None) -> None:
-        if spec.decoding.extra:
-            raise InputError("--extra is for servers and diffusion models, and this is a local causal model")
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        spec: ModelSpec,
+        checkpoint: Checkpoint | None = None,
+    ) -> None:
+        decoding = spec.decoding
         config = model.config.get_text_config()
-        self._spec, self._tokenizer = spec, tokenizer
-        self._prompter = Prompter.of(tokenizer, spec.decoding)
-        reasons = not self._prompter.template and "<think>" in str(tokenizer.chat_template)
-        self._limit = spec.decoding.max_tokens or (LONG_REPLY if reasons else SHORT_REPLY)
+        self._seeds = decoding.seeds
+        self._tokenizer = tokenizer
+        self._prompter = Prompter.of(tokenizer, decoding, decoding.extra)
+        self._limit = decoding.max_tokens or (LONG_REPLY if self._prompter.may_reason() else SHORT_REPLY)
         self._positions: int | None = getattr(config, "max_position_embeddings", None)
-        listed = model.generation_config.eos_token_id
-        self._end_tokens = {tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])} - {None}
-        layers = [max(1, round(depth * config.num_hidden_layers)) for depth in _HIDDEN_DEPTHS if spec.decoding.hidden]
-        budget = spec.runtime.batch_tokens or (32768 if model.device.type == "cuda" else 8192)
-        self._engine = Engine(model, spec.decoding.temperature, spec.decoding.top_p, budget, self._ends, layers)
+        self._end_tokens = _end_tokens(model, tokenizer)
+        self._unspoken_tokens = _unspoken_tokens(tokenizer)
+        self._rope_switch = _rope_switch(config)
+        self._budget = spec.runtime.batch_tokens or (32768 if model.device.type == "cuda" else 8192)
+        self._can_pool = can_pool(model)
+        depths = _HIDDEN_DEPTHS if decoding.hidden else ()
+        layers = [max(1, round(depth * config.num_hidden_layers)) for depth in depths]
+        self._stepper = Stepper(model, decoding.temperature, decoding.top_p, self._ends, layers)
         self.settings = {
             "sampler": "causal",
-            "revision": revision,
+            "revision": checkpoint.revision if checkpoint else None,
             "dtype": dtype_name(model),
-            "prompt": self._prompter.template or "the checkpoint's chat format",
+            **self._prompter.settings,
             "max_tokens": self._limit,
             "top_k": None,
             "repetition_penalty": None,
             "end_tokens": sorted(self._end_tokens),
             "hidden_layers": layers,
+            "identity": {"weights": checkpoint.identity} if checkpoint else {},
         }
 
     @classmethod
@@ -60,41 +73,57 @@ class CausalSampler:
         model = load_model(
             AutoModelForCausalLM, checkpoint, spec.runtime.device, spec.decoding.dtype, trust_remote_code=trust
         )
-        return cls(model, load_tokenizer(checkpoint, trust_remote_code=trust), spec, checkpoint.revision)
+        return cls(model, load_tokenizer(checkpoint, trust_remote_code=trust), spec, checkpoint)
 
     def sample(self, requests: Sequence[Request], cancel: Event | None = None) -> Generator[Draw]:
-        together = max(1, self._engine.budget // (2 * self._limit))  # streams of one prompt that fit the budget
         for start in range(0, len(requests), _REQUESTS_AT_ONCE):
-            part = requests[start : start + _REQUESTS_AT_ONCE]
-            jobs = []
-            for (prompt, indices), tokens in zip(
-                part, self._encode([r.prompt for r in part], self._limit), strict=True
-            ):
-                streams = [
-                    Stream((prompt.id, i), self._limit, Random(stream_seed(self._spec.decoding.seeds, prompt, i)))
-                    for i in indices
-                ]
-                jobs += [Job(tokens, streams[i : i + together]) for i in range(0, len(streams), together)]
-            for job, stream in self._engine.run(jobs):
-                yield Draw(stream.key[0], stream.key[1], self._finish(stream, job.prompt))
+            for job, stream in self._run(self._jobs(requests[start : start + _REQUESTS_AT_ONCE])):
+                yield Draw(job.id, stream.position, self._finish(stream, job.prompt))
                 if is_cancelled(cancel):
                     return
 
     def likelihoods(self, prompts: Sequence[Prompt], replies: Sequence[Sequence[str]]) -> list[Likelihood]:
-        """For each prompt, the log-probability of each token of each reply, and the tokens read in all."""
-        space = " " if self._prompter.template else ""
-        streams = [[self._forced(space + text) for text in texts] for texts in replies]
-        jobs = [Job(tokens, own) for tokens, own in zip(self._encode(prompts, self._limit), streams, strict=True)]
-        for _ in self._engine.run(jobs) if jobs else ():
+        jobs = [
+            Job(prompt.id, tokens, [self._forced(text) for text in texts])
+            for prompt, tokens, texts in zip(prompts, self._encode(prompts), replies, strict=True)
+        ]
+        for _ in self._run(jobs):
             pass
         return [Likelihood([stream.logprobs for stream in job.streams], job.room(0)) for job in jobs]
 
-    def _forced(self, text: str) -> Stream:
-        tokens = self._tokenizer.encode(text, add_special_tokens=False)[: self._limit] or [min(self._end_tokens)]
-        return Stream(None, len(tokens), forced=tokens)
+    def _jobs(self, requests: Sequence[Request]) -> list[Job]:
+        """A pool sets aside room for whole replies, so a job has only as many streams as fit half of it."""
+        jobs = []
+        for request, tokens in zip(requests, self._encode([request.prompt for request in requests]), strict=True):
+            streams = [
+                Stream(self._limit, Random(stream_seed(self._seeds, request.prompt, index)), position=index)
+                for index in request.indices
+            ]
+            size = max(1, self._budget // (2 * self._limit))
+            jobs += [Job(request.prompt.id, tokens, streams[i : i + size]) for i in range(0, len(streams), size)]
+        return jobs
 
-    def _encode(self, prompts: Sequence[Prompt], answer: int) -> list[list[int]]:
-        return self._prompter.encode(prompts, self._positions and self._positions - answer) if prompts else []
+    def _run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Stream]]:
+        """Each job goes to the fastest engine that is right for it."""
+        if not _has_standard_cache(self._stepper):
+            yield from RereadingEngine(self._stepper).run(jobs)
+            return
+        if pooled := [job for job in jobs if self._fits_pool(job)]:
+            yield from PooledEngine(self._stepper, self._budget).run(pooled)
+        others = [job for job in jobs if not self._fits_pool(job)]
+        yield from PaddedEngine(self._stepper, self._budget, self._rope_switch).run(others)
+
+    def _fits_pool(self, job: Job) -> bool:
+        return self._can_pool and (self._rope_switch is None or job.longest <= self._rope_switch)
+
+    def _forced(self, text: str) -> Stream:
+        if self._prompter.template:
+            text = f" {text}"
+        tokens = self._tokenizer.encode(text, add_special_tokens=False)[: self._limit] or [min(self._end_tokens)]
+        return Stream(len(tokens), forced=tokens)
+
+    def _encode(self, prompts: Sequence[Prompt]) -> list[list[int]]:
+        return self._prompter.encode(prompts, self._positions and self._positions - self._limit) if prompts else []
 
     def _ends(self, tokens: list[int]) -> bool:
         """An answer ends at an end token or, under a plain template, at the end of its first line."""
@@ -102,24 +131,51 @@ class CausalSampler:
             return True
         return bool(self._prompter.template) and "\n" in self._tokenizer.decode(tokens).lstrip()
 
+    def _decode(self, tokens: Sequence[int]) -> str:
+        return str(self._tokenizer.decode([token for token in tokens if token not in self._unspoken_tokens]))
+
     def _finish(self, stream: Stream, prompt: list[int]) -> Sample:
         tokens = stream.tokens[:-1] if stream.tokens[-1] in self._end_tokens else stream.tokens
-        decode = partial(self._tokenizer.decode, skip_special_tokens=True)
-        opened = "<think>" * self._tokenizer.decode(prompt[-4:]).rstrip().endswith("<think>")
-        text = opened + decode(tokens).strip()
+        text = opened_by(self._tokenizer.decode(prompt[-_PROMPT_ENDING:])) + self._decode(tokens).strip()
         sample = Sample(
             text.partition("\n")[0] if self._prompter.template else text,
             "stop" if self._ends(stream.tokens) else "length",
             [round(value, 5) for value in stream.logprobs],
             [round(value, 5) for value in stream.entropies],
             usage=Usage(len(prompt), len(stream.tokens)),
-            arrays=partial(dict, hidden=_hidden(stream)) if stream.states else None,
+            arrays=partial(dict, hidden=_as_stored(stream.states)) if stream.states else None,
         )
-        return without_reasoning(sample, lambda count: decode(tokens[:count]))
+        stream.states = None
+        return without_reasoning(sample, lambda count: self._decode(tokens[:count]))
 
 
-def _hidden(stream: Stream) -> NDArray[np.float16]:
+def _has_standard_cache(stepper: Stepper) -> bool:
+    if stepper.model.config.model_type == "recurrent_gemma":  # which keeps its state in its layers
+        return False
+    return "cache" in stepper.parameters and stepper.model._supports_default_dynamic_cache()
+
+
+def _end_tokens(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> set[int]:
+    listed = model.generation_config.eos_token_id
+    ends = listed if isinstance(listed, list) else [listed]
+    return {token for token in (tokenizer.eos_token_id, *ends) if token is not None}
+
+
+def _unspoken_tokens(tokenizer: PreTrainedTokenizerBase) -> set[int]:
+    """The special tokens that are left out of a reply's text. Those that mark reasoning stay, to show where it ends."""
+    special = {id: str(token) for id, token in tokenizer.added_tokens_decoder.items() if token.special}
+    special |= dict(zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True))
+    marks = marking_tokens(special.values())
+    return {id for id, token in special.items() if token not in marks}
+
+
+def _rope_switch(config: Any) -> int | None:
+    """The length past which Phi's longrope uses other frequencies."""
+    rope = config.to_dict().get("rope_parameters") or {}
+    return int(rope["original_max_position_embeddings"]) if rope.get("rope_type") == "longrope" else None
+
+
+def _as_stored(states: HiddenStates) -> NDArray[np.float16]:
     """`[3, layers, width]`, each vector scaled to a root mean square of 1 so that float16 holds it."""
-    states = torch.stack(stream.states)
-    stream.states = []
-    return torch.nn.functional.rms_norm(states, states.shape[-1:]).half().numpy()
+    stacked = torch.stack(states)
+    return torch.nn.functional.rms_norm(stacked, stacked.shape[-1:]).half().numpy()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from transformers import PreTrainedModel
 
 from unghost.corpus.trajectory import Trajectory
 from unghost.models.diffusion.families import Recipe
@@ -30,7 +31,9 @@ class Canvas:
     """One sample in the making: masks between a prompt and any closing special tokens."""
 
     def __init__(self, prompt: Sequence[int], closing: Sequence[int], length: int, mask: int, random: Random) -> None:
-        self.tokens, self.start, self.random = [*prompt, *[mask] * length, *closing], len(prompt), random
+        self.tokens = [*prompt, *[mask] * length, *closing]
+        self.start = len(prompt)
+        self.random = random
         self.masked = list(range(length))
         self.commit_step = np.full(length, -1, np.int32)
         self.history: list[tuple[Any, Any, Any]] = [
@@ -53,7 +56,7 @@ class Canvas:
 
 @dataclass(frozen=True)
 class Denoiser:
-    model: Any
+    model: PreTrainedModel
     recipe: Recipe
     specials: Specials
     shifted: bool
@@ -63,7 +66,7 @@ class Denoiser:
     def steps(self, canvases: Sequence[Canvas]) -> Iterator[int]:
         """Denoise canvases of one length, which need no padding. Yields the number of steps done after each."""
         for step in range(self.recipe.steps):
-            live = [c for c in canvases if c.masked and not (self.shortcuts.stop_early and c.fixed)]
+            live = [canvas for canvas in canvases if canvas.masked and not (self.shortcuts.stop_early and canvas.fixed)]
             if not live:
                 return
             self._predict([canvas for canvas in live if canvas.prediction is None])
@@ -76,24 +79,29 @@ class Denoiser:
         for canvas in canvases:
             twins.setdefault(tuple(canvas.tokens) if self.shortcuts.share_canvases else id(canvas), []).append(canvas)
         groups = list(twins.values())
-        for batch in [groups] if self.shortcuts.batch and groups else [[group] for group in groups]:
+        batches = [groups] if self.shortcuts.batch and groups else [[group] for group in groups]
+        for batch in batches:
             firsts = [group[0] for group in batch]
             plain = guided = self._logits(firsts, [canvas.tokens for canvas in firsts])
             if self.recipe.cfg_scale:
-                blind = self._logits(firsts, [[self.specials.mask] * c.start + c.tokens[c.start :] for c in firsts])
+                unprompted = [[self.specials.mask] * first.start + first.tokens[first.start :] for first in firsts]
+                blind = self._logits(firsts, unprompted)
                 guided = [
-                    base + (1 + self.recipe.cfg_scale) * (own - base) for own, base in zip(plain, blind, strict=True)
+                    base + (1 + self.recipe.cfg_scale) * (seeing - base)
+                    for seeing, base in zip(plain, blind, strict=True)
                 ]
-            for group, own, steered in zip(batch, plain, guided, strict=True):
-                prediction = Prediction(own, steered, self.recipe, self.specials)
+            for group, logits, steered in zip(batch, plain, guided, strict=True):
+                prediction = Prediction(logits, steered, self.recipe, self.specials)
                 for canvas in group:
                     canvas.prediction = prediction
 
     def _logits(self, canvases: list[Canvas], rows: list[list[int]]) -> list[Tensor]:
         """For each canvas, the logits that predict its masked positions."""
-        tokens, wanted = torch.tensor(rows, device=self.model.device), np.zeros((len(rows), len(rows[0])), bool)
+        tokens = torch.tensor(rows, device=self.model.device)
+        wanted = np.zeros(tokens.shape, bool)
+        offset = -1 if self.shifted else 0
         for line, canvas in zip(wanted, canvases, strict=True):
-            line[np.array(canvas.masked) + canvas.start - self.shifted] = True
+            line[np.array(canvas.masked) + canvas.start + offset] = True
         places = torch.from_numpy(wanted).to(self.model.device)
         logits = (
             logits_at(self.model, tokens, places)
@@ -103,7 +111,8 @@ class Denoiser:
         return list(logits.split([len(canvas.masked) for canvas in canvases]))
 
     def _advance(self, canvas: Canvas, step: int) -> None:
-        prediction, masked = canvas.prediction, canvas.masked
+        prediction = canvas.prediction
+        masked = canvas.masked
         assert prediction is not None
         logprobs, entropies = prediction.observed
         drawn = prediction.candidates(canvas.random)

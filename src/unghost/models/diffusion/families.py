@@ -42,7 +42,8 @@ class Family:
     longest: int = 128
 
     def recipe(self, decoding: Decoding) -> Recipe:
-        order, length = decoding.order or self.orders[0], decoding.max_tokens or min(decoding.steps, self.longest)
+        order = decoding.order or self.orders[0]
+        length = decoding.max_tokens or min(decoding.steps, self.longest)
         block = decoding.block_length or length
         if order not in self.orders:
             raise InputError(f"--order for {self.name} is one of {', '.join(self.orders)}, not {order}")

@@ -53,9 +53,11 @@ def load_network(checkpoint: Checkpoint, family: Family, spec: ModelSpec) -> Any
     arguments: dict[str, Any] = {"trust_remote_code": spec.runtime.trust_remote_code}
     with loading(checkpoint.name):
         if family is LLADA:
-            kind, arguments = LlamaForCausalLM, {"config": _llama(checkpoint), "key_mapping": _LLADA_WEIGHTS}
+            kind = LlamaForCausalLM
+            arguments = {"config": _llama(checkpoint), "key_mapping": _LLADA_WEIGHTS}
         elif family is DREAM:
-            kind, arguments = Qwen2ForCausalLM, {"config": _qwen(checkpoint)}
+            kind = Qwen2ForCausalLM
+            arguments = {"config": _qwen(checkpoint)}
     model = load_model(kind, checkpoint, spec.runtime.device, spec.decoding.dtype, **arguments)
     require_bidirectional(model)
     return model

@@ -37,7 +37,8 @@ class Prediction:
         return log_probabilities(self.plain)
 
     def candidates(self, random: Random) -> Tensor:
-        rows, recipe = range(len(self.plain)), self.recipe
+        recipe = self.recipe
+        rows = range(len(self.plain))
         top_p = recipe.top_p if recipe.order in LLADA_ORDERS else 1.0
         return draw(self._drawable, rows, [random] * len(rows), recipe.temperature, top_p)
 
@@ -54,7 +55,8 @@ class Prediction:
             share = 1 - times[step + 1] / times[step] if step + 1 < recipe.steps else torch.ones(())
             if recipe.order == "origin":
                 return [i for i in range(len(masked)) if random.random() < share]
-            count, eligible = int(len(masked) * share), list(range(len(masked)))
+            count = int(len(masked) * share)
+            eligible = list(range(len(masked)))
         if not count:
             return []
         scores = [random.random() for _ in masked] if recipe.order == "random" else self._scores(candidates).tolist()
@@ -63,30 +65,37 @@ class Prediction:
         return sorted(eligible, key=lambda i: -scores[i])[:count]
 
     def _scores(self, candidates: Tensor) -> Tensor:
-        recipe, own = self.recipe, candidates[:, None]
+        recipe = self.recipe
+        chosen = candidates[:, None]
         if recipe.order == "low_confidence":
-            held_back = [self.specials.eos] * recipe.logits_eos_inf
-            if recipe.confidence_eos_eot_inf:  # upstream's write to EOS misses when there is noise
-                held_back += [self.specials.eot, *[self.specials.eos] * (recipe.temperature == 0)]
+            held_back = [self.specials.eos] if recipe.logits_eos_inf else []
+            if recipe.confidence_eos_eot_inf:
+                held_back.append(self.specials.eot)
+                if recipe.temperature == 0:  # upstream's write to EOS misses when there is noise
+                    held_back.append(self.specials.eos)
             if not held_back and self.guided is self.plain:
-                return self.observed[0].gather(1, own)[:, 0]
-            return _without(self.guided, held_back).log_softmax(-1).gather(1, own)[:, 0]
-        q = (self._filtered / (recipe.temperature or 1)).softmax(-1)
+                return self.observed[0].gather(1, chosen)[:, 0]
+            return _without(self.guided, held_back).log_softmax(-1).gather(1, chosen)[:, 0]
+        tempered = (self._filtered / (recipe.temperature or 1)).softmax(-1)
         if recipe.order == "maskgit_plus":
-            return q.gather(1, own)[:, 0]
+            return tempered.gather(1, chosen)[:, 0]
         if recipe.order == "topk_margin":
-            return -q.topk(2).values.diff()[:, 0]
-        return (q * (q + 1e-10).log()).sum(-1)
+            return -tempered.topk(2).values.diff()[:, 0]
+        return (tempered * (tempered + 1e-10).log()).sum(-1)
 
     @cached_property
     def _drawable(self) -> Tensor:
         logits = self.guided if self.recipe.order in LLADA_ORDERS else self._filtered
-        return _without(logits, [self.specials.mask, *[self.specials.eos] * self.recipe.logits_eos_inf])
+        banned: list[int | None] = [self.specials.mask]
+        if self.recipe.logits_eos_inf:
+            banned.append(self.specials.eos)
+        return _without(logits, banned)
 
     @cached_property
     def _filtered(self) -> Tensor:
         """Dream's logits after top-p and then top-k. Unlike LLaDA, it ranks positions by these."""
-        logits, recipe = self.guided.float(), self.recipe
+        recipe = self.recipe
+        logits = self.guided.float()
         if recipe.top_p < 1:
             ordered = logits.sort(descending=True).values
             probabilities = (ordered / (recipe.temperature or 1)).softmax(-1)

@@ -40,7 +40,7 @@ class DiffusionSampler:
     def __init__(self, model: Any, tokenizer: Any, checkpoint: Checkpoint, family: Family, spec: ModelSpec) -> None:
         self._spec = spec
         self._tokenizer = tokenizer
-        self._prompter = Prompter.of(tokenizer, spec.decoding)
+        self._prompter = Prompter.of(tokenizer, spec.decoding, extra={})
         specials = _specials(tokenizer, checkpoint, lines=bool(self._prompter.template))
         self.denoiser = Denoiser(model, family.recipe(spec.decoding), specials, family.shifted)
         self.settings = {
