@@ -1,8 +1,8 @@
 """Splitting a reply into the claims that it makes."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
+from unghost.answers.memo import remembered
 from unghost.answers.splitting.assertions import asserted
 from unghost.answers.splitting.layout import Sentence, sentences_in, trimmed
 from unghost.answers.splitting.wording import Subjects, plain, word_set
@@ -24,7 +24,7 @@ class Claim(NamedTuple):
     standalone: str
 
 
-@lru_cache(256)
+@remembered
 def claims_of(text: str) -> tuple[Claim, ...]:
     """What a reply asserts, sentence by sentence. Greetings, questions, code, labels and refusals are left out."""
     sentences = [sentence for sentence in sentences_in(text) if sentence.role != "code"]
@@ -40,7 +40,7 @@ def claims_of(text: str) -> tuple[Claim, ...]:
         stretches = asserted(sentence.plain)
         introduces = _introduces(sentence) and position + 1 < len(sentences)
         if introduces and _is_label(sentence, sentences[position + 1]):
-            lead_in = plain(sentence.plain).rstrip(":：") if stretches else ""
+            lead_in = ""
             continue
         for first, last in stretches:
             start, end = trimmed(text, sentence.start + first, sentence.start + last)

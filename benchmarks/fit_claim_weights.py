@@ -1,0 +1,157 @@
+"""Fit src/unghost/guard/weights/claims.json.
+
+    python benchmarks/fit_claim_weights.py DATA
+
+Each form of evidence has its own logistic regression. Model outputs are cached, so only the first run is slow.
+"""
+
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from long_answers import Row, cached_encoders, evidence_on, ragtruth, wikibio
+from made_errors import altered, terse
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from unghost.guard.claims import ClaimWeights
+from unghost.models.encoders.suite import EncoderSuite
+from unghost.verifiers.claims import WORDS
+from unghost.verifiers.claims.checker import REPEATED
+from unghost.verifiers.claims.local import ENGLISH_CHECKER
+
+WEIGHTS = Path(__file__).parents[1] / "src/unghost/guard/weights/claims.json"
+PENALTY = 1.0
+SUMMARY_PROMPTS = 30
+
+# There are no labelled rows for these, so they are set by judgement.
+UNFITTED = ClaimWeights(
+    features={
+        "chat.supported": -3.5,
+        "chat.unsupported": 1.5,
+        "chat.contradicted": 2.5,
+        "tagger.marked": 1.0,
+        "yes_no.bias": -1.0,
+        "yes_no.entailment": -1.6,
+        "yes_no.contradicted": 1.0,
+    },
+    function=4.0,
+    second_opinion=0.7,
+    other_claims=0.5,
+    contradicted=0.5,
+    threshold=0.4,
+)
+# A weight may not have the wrong sign, whatever the data say. Those not listed here may only raise the risk.
+LOWERING = {"closeness", "entailment", "reply_entailed", "beside_question", "read_same", "read_same_surely"}
+LOWERING |= {"opens_reply", "introduces", "cites"}
+
+
+@dataclass(frozen=True)
+class Example:
+    """One claim's features of one form. Rows of a named `stratum` have a base rate of their own, which is not kept."""
+
+    group: str
+    held_out: bool
+    features: dict[str, float]
+    wrong: bool
+    weight: float
+    stratum: str | None
+
+
+def examples_of(
+    rows: Sequence[Row], encoders: EncoderSuite, weight: float = 1.0, stratum: str | None = None
+) -> list[Example]:
+    examples = []
+    for checker in (ENGLISH_CHECKER, WORDS):
+        for row, by_claim in zip(rows, evidence_on(rows, encoders, checker), strict=True):
+            for wrong, evidence in zip(row.claim_labels, by_claim, strict=True):
+                for item in evidence:
+                    features = {name: value for name, value in item.features.items() if name != REPEATED}
+                    examples.append(Example(row.group, row.held_out, features, wrong, weight, stratum))
+    return examples + [_without_reader(example) for example in examples if "answer_reader.bias" in example.features]
+
+
+def _without_reader(example: Example) -> Example:
+    """The same answer as it is judged in other languages, and against other replies."""
+    features = {
+        name.replace("answer_reader.", "answer_entailment."): value
+        for name, value in example.features.items()
+        if ".read_" not in name
+    }
+    return replace(example, features=features)
+
+
+def training_examples(
+    data: Path, encoders: EncoderSuite, keep: Callable[[Row], bool] = lambda _: True
+) -> list[Example]:
+    """`keep` chooses among the rows of the sets that are reported. The others are always used."""
+    questions = ragtruth(data, "qa")
+    reported = {row.group for row in questions}
+    extra = [row for row in ragtruth(data, "extra", "qa") if row.group not in reported]
+    summaries = ragtruth(data, "extra", "summary")
+    chosen = sorted({row.group for row in summaries})[::3][:SUMMARY_PROMPTS]
+    answers = terse(data, Random(0))
+
+    def kept(rows: Sequence[Row]) -> list[Row]:
+        return list(filter(keep, rows))
+
+    return [
+        *examples_of(kept(questions), encoders),
+        *examples_of(extra, encoders, stratum="prompts with errors"),
+        *examples_of([row for row in summaries if row.group in chosen], encoders, 0.5, "summaries"),
+        *examples_of(altered(extra + summaries[::2], Random(0)), encoders, 0.3),
+        *examples_of(kept(ragtruth(data, "data2txt")), encoders),
+        *examples_of(kept(wikibio(data, samples=0, reference=True)), encoders, 0.5, "biographies"),
+        *examples_of(kept(wikibio(data, samples=3, reference=False)), encoders),
+        *examples_of(kept([row for row in answers if not row.wrong]), encoders),
+        *examples_of(kept([row for row in answers if row.wrong]), encoders, 0.3),  # so that one in three is wrong
+    ]
+
+
+def fit(examples: Sequence[Example]) -> ClaimWeights:
+    by_form = defaultdict(list)
+    for example in examples:
+        by_form[next(iter(example.features)).partition(".")[0]].append(example)
+    features = dict(UNFITTED.features)
+    for form in sorted(by_form.keys() - {"yes_no"}):
+        features |= _regression(by_form[form])
+    return replace(UNFITTED, features=features)
+
+
+def _regression(examples: Sequence[Example]) -> dict[str, float]:
+    names = sorted({name for example in examples for name in example.features})
+    strata = sorted({example.stratum for example in examples if example.stratum})
+    table = np.array(
+        [
+            [example.features.get(name, 0.0) for name in names] + [example.stratum == stratum for stratum in strata]
+            for example in examples
+        ]
+    )
+    wrong = np.array([example.wrong for example in examples], float)
+    weight = np.array([example.weight for example in examples])
+    bounds = [_bounds(name.partition(".")[2]) for name in names] + [(None, None)] * len(strata)
+    penalty = np.array([0.0 if bound == (None, None) else PENALTY for bound in bounds])
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds = table @ weights
+        value = weight @ (np.logaddexp(0, log_odds) - wrong * log_odds) + penalty @ weights**2 / 2
+        return value, table.T @ (weight * (expit(log_odds) - wrong)) + penalty * weights
+
+    fitted = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B").x
+    return {name: round(float(value), 3) for name, value in zip(names, fitted, strict=False) if round(value, 3)}
+
+
+def _bounds(name: str) -> tuple[float | None, float | None]:
+    if name == "bias":
+        return None, None
+    return (None, 0.0) if name in LOWERING else (0.0, None)
+
+
+if __name__ == "__main__":
+    fitted_weights = fit(training_examples(Path(sys.argv[1]), cached_encoders()))
+    WEIGHTS.write_text(json.dumps(fitted_weights.to_dict(), indent=2) + "\n")

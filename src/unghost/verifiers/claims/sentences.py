@@ -1,0 +1,166 @@
+"""A claim that is a sentence, held against one source: the words that the source lacks, and entailment."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from math import log1p
+from statistics import fmean
+
+from unghost.answers.splitting import Claim
+from unghost.verifiers.claims.conflicts import Conflicts
+from unghost.verifiers.claims.findings import Finding, Inference, lacking_reason
+from unghost.verifiers.claims.sources import Source, Unit, premise
+from unghost.verifiers.claims.terms import VAGUE, Terms, is_negated, terms_of
+from unghost.verifiers.protocol import Stance
+
+_PICKED_CHARACTERS = 450
+_PICKED_SENTENCES = 3
+_PICKED_FIELDS = 8
+_PICKED_FROM_A_REPLY = 1
+_WORTH_READING = 0.25  # a reply is read by the model only if one sentence has this share of the claim's words
+_CLOSE = 0.5  # evidence with this share of the claim's words in one sentence is about the same thing
+_SURE = 0.9
+_CITES = re.compile(r"\b(?:passage|document|source)s? ?\d|\[\d+\]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`lacking` are the claim's words that neither the source nor the question has, and `absent` those that the picked
+    `units` do not have. `closeness` is the largest share of its words in one unit."""
+
+    claim: Claim
+    terms: Terms
+    units: list[Unit]
+    lacking: frozenset[str]
+    absent: frozenset[str]
+    closest: Unit | None
+    closeness: float
+    new_pairs: float
+    conflicts: Conflicts | None
+    pair: tuple[str, str] | None
+    """What the entailment model is to read, if anything."""
+
+
+def compare(claim: Claim, question: str, source: Source, is_reply: bool) -> Comparison:
+    terms = terms_of(claim.standalone)
+    asked = terms_of(question).every - terms.numbers
+    most = _PICKED_FROM_A_REPLY if is_reply else _PICKED_FIELDS if source.record else _PICKED_SENTENCES
+    units = source.pick(terms, _PICKED_CHARACTERS, most)
+    closest = max(units, key=lambda unit: len(terms.every & terms_of(unit.text).every), default=None)
+    closeness = _share(terms.every & terms_of(closest.text).every, terms.every) if closest else 0.0
+    worth_reading = bool(units) and (closeness >= _WORTH_READING or not is_reply or source.is_short)
+    return Comparison(
+        claim,
+        terms,
+        units,
+        lacking=source.lacks(terms.every) - asked - (VAGUE - terms.names),
+        absent=terms.every - terms_of(premise(units)).every - asked,
+        closest=closest,
+        closeness=closeness,
+        new_pairs=len(terms.pairs - source.pairs) / max(len(terms.pairs), 1),
+        conflicts=source.record.conflicts(claim.standalone) if source.record else None,
+        pair=(premise(units), claim.standalone) if worth_reading else None,
+    )
+
+
+def sentence_findings(
+    comparisons: Sequence[Comparison], inferences: Sequence[Inference] | None, source: Source
+) -> list[Finding]:
+    """A finding for each of a reply's sentences. Without `inferences`, words alone decide."""
+    if not comparisons:
+        return []
+    whole = _reply_features(comparisons, inferences, source)
+    findings = []
+    for position, comparison in enumerate(comparisons):
+        inference = inferences[position] if inferences else None
+        finding = _finding(comparison, inference)
+        features = _word_features(comparison) | whole
+        features["opens_reply"] = position == 0 and len(comparisons) > 1
+        if inference:
+            features |= inference.features
+            features["contradicted_closely"] = inference.contradicts * comparison.closeness
+            features["new_and_not_entailed"] = (1 - inference.entails) * features["lacking_share"]
+        features["contradicted"] = finding.stance is Stance.CONTRADICTS
+        findings.append(finding._replace(features=features))
+    return findings
+
+
+def _word_features(comparison: Comparison) -> dict[str, float]:
+    terms, lacking = comparison.terms, comparison.lacking
+    runs = [len(list(run)) for lacks, run in groupby(terms.sequence, lacking.__contains__) if lacks]
+    features = {
+        "lacking_words": log1p(len(lacking)),
+        "lacking_share": _share(lacking, terms.every),
+        "lacking_run": log1p(max(runs, default=0)),
+        "lacking_names": min(len(lacking & terms.names), 2),
+        "lacking_numbers": min(len(lacking & terms.numbers), 2),
+        "absent_numbers": min(len(comparison.absent & terms.numbers), 2),
+        "new_pairs": comparison.new_pairs,
+        "closeness": comparison.closeness,
+        "introduces": comparison.claim.text.rstrip("*").endswith(":"),
+        "cites": bool(_CITES.search(comparison.claim.text)),
+    }
+    if conflicts := comparison.conflicts:
+        features["denied_field"] = bool(conflicts.denied)
+        features["unknown_field"] = bool(conflicts.unknown)
+        features["other_hours"] = bool(conflicts.other_hours)
+    return features
+
+
+def _reply_features(
+    comparisons: Sequence[Comparison], inferences: Sequence[Inference] | None, source: Source
+) -> dict[str, float]:
+    """How the whole reply fares, since one that is invented in one place is often invented in others."""
+    every = frozenset().union(*[comparison.terms.every for comparison in comparisons])
+    numbers = frozenset().union(*[comparison.terms.numbers for comparison in comparisons])
+    features = {
+        "reply_lacking_words": _share(source.lacks(every), every),
+        "reply_lacking_numbers": len(source.lacks(numbers)) / (len(numbers) + 1),
+        "opening_lacking_words": _share(comparisons[0].lacking, comparisons[0].terms.every),
+    }
+    if inferences:
+        features["reply_entailed"] = fmean(inference.entails for inference in inferences)
+        features["opening_contradicted"] = inferences[0].contradicts
+    return features
+
+
+def _finding(comparison: Comparison, inference: Inference | None) -> Finding:
+    claim, conflicts = comparison.claim.standalone, comparison.conflicts
+    if conflicts and (against := conflicts.denied + conflicts.other_hours):
+        return Finding(Stance.CONTRADICTS, _SURE, [Unit.of(field) for field in against])
+    if conflicts and conflicts.unknown:
+        fields = [Unit.of(field) for field in conflicts.unknown]
+        return Finding(Stance.SILENT, 0.0, fields, "unsupported: the record has no value for this")
+    if _contradicts(comparison, inference):
+        return Finding(
+            Stance.CONTRADICTS, inference.contradicts if inference else comparison.closeness, comparison.units
+        )
+    share_found = 1 - _share(comparison.lacking, comparison.terms.every)
+    particulars = comparison.lacking & (comparison.terms.names | comparison.terms.numbers)
+    if inference and inference.entails > 0.5 and not particulars:
+        return Finding(Stance.SUPPORTS, inference.entails, comparison.units)
+    undisputed = inference is None or (inference.contradicts < 0.5 and comparison.new_pairs <= 0.5)
+    if undisputed and not comparison.lacking and comparison.closeness >= _CLOSE:
+        return Finding(Stance.SUPPORTS, comparison.closeness, comparison.units)
+    nearest = comparison.units if share_found > 0 else []
+    return Finding(Stance.SILENT, 0.0, nearest, lacking_reason(claim, particulars or comparison.lacking))
+
+
+def _contradicts(comparison: Comparison, inference: Inference | None) -> bool:
+    """Entailment models also call unrelated texts contradictory, so the evidence must be about the same thing."""
+    if comparison.closest is None:
+        return False
+    theirs = terms_of(comparison.closest.text)
+    ours = comparison.terms
+    other_number = bool(comparison.absent & ours.numbers) and bool(theirs.numbers - ours.numbers)
+    if inference:
+        other_name = bool(comparison.absent & ours.names) and bool(theirs.names - ours.names)
+        needed = _WORTH_READING if other_number or other_name else _CLOSE
+        return inference.contradicts > _SURE and comparison.closeness >= needed
+    opposite = is_negated(comparison.closest.text) != is_negated(comparison.claim.standalone)
+    return comparison.closeness >= _CLOSE and (other_number or (opposite and comparison.closeness >= 0.75))
+
+
+def _share(part: frozenset[str], whole: frozenset[str]) -> float:
+    return len(part) / max(len(whole), 1)

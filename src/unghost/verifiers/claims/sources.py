@@ -1,0 +1,136 @@
+"""Texts that claims are judged against, indexed so that the few sentences that bear on a claim are found at once."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from math import log
+from typing import NamedTuple
+
+from unghost.answers.splitting.layout import sentences_in
+from unghost.answers.splitting.wording import Subjects, plain
+from unghost.verifiers.claims.conflicts import FieldIndex
+from unghost.verifiers.claims.records import SHORT_VALUE, Field, fields_in
+from unghost.verifiers.claims.terms import Terms, terms_of
+from unghost.verifiers.protocol import Passage
+
+_OVERLAP_WORTH = 0.2  # what a word that an earlier pick already covers is worth, beside a new one
+_CANDIDATES = 50
+_READ_WHOLE = 300  # characters; a source this short is read whole
+
+
+class Unit(NamedTuple):
+    """A sentence or a field. `text` is what a model reads, after `owner`; `quote` is what the passage has."""
+
+    text: str
+    quote: str
+    source: str | None
+    owner: str = ""
+
+    @classmethod
+    def of(cls, field: Field) -> "Unit":
+        return cls(field.statement, field.quote, field.source, field.owner)
+
+
+class Source:
+    """Passages, or one reply. Every sentence is indexed, however long the whole is."""
+
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self.units: list[Unit] = []
+        fields: list[Field] = []
+        for passage in passages:
+            if found := fields_in(passage):
+                fields += found
+                self.units += [unit for field in found for unit in _field_units(field)]
+            else:
+                self.units += _sentence_units(passage.text, passage.source)
+        self.keys = frozenset(term for label in {field.label for field in fields} for term in terms_of(label).every)
+        self.record = FieldIndex(fields) if fields else None
+        self.is_short = sum(len(unit.text) for unit in self.units) <= _READ_WHOLE
+        self.pairs: set[tuple[str, str]] = set()
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for position, unit in enumerate(self.units):
+            found_terms = terms_of(unit.text)
+            self.pairs |= found_terms.pairs
+            for term in found_terms.every | terms_of(unit.owner).every:
+                self._holders[term].append(position)
+
+    def lacks(self, wanted: frozenset[str]) -> frozenset[str]:
+        return frozenset(term for term in wanted if term not in self._holders) - self.keys
+
+    def pick(self, claim: Terms, characters: int, most: int) -> list[Unit]:
+        """The units that together cover most of a claim's rarer words, in their order in the text."""
+        if self.is_short:
+            return list(self.units)
+        worth, shared = self._matches(claim)
+        covered: set[str] = set()
+
+        def gain(position: int) -> tuple[float, int]:
+            total = sum(worth[term] * (_OVERLAP_WORTH if term in covered else 1) for term in shared[position])
+            return total, -position
+
+        candidates = sorted(shared, key=gain, reverse=True)[:_CANDIDATES]
+        picked: list[int] = []
+        while candidates and len(picked) < most:
+            best = max(candidates, key=gain)
+            picked.append(best)
+            covered.update(shared[best])
+            characters -= len(self.units[best].text)
+            candidates = [
+                position
+                for position in candidates
+                if not covered.issuperset(shared[position]) and len(self.units[position].text) <= characters
+            ]
+        return [self.units[position] for position in sorted(picked)]
+
+    def best(self, wanted: Terms, characters: int) -> list[Unit]:
+        """The units that each have most of these words, as many as fit, in their order in the text."""
+        if self.is_short:
+            return list(self.units)
+        worth, shared = self._matches(wanted)
+        picked: list[int] = []
+        for position in sorted(shared, key=lambda position: (-sum(map(worth.__getitem__, shared[position])), position)):
+            characters -= len(self.units[position].text)
+            if picked and characters < 0:
+                break
+            picked.append(position)
+        return [self.units[position] for position in sorted(picked)]
+
+    def _matches(self, wanted: Terms) -> tuple[dict[str, float], dict[int, list[str]]]:
+        """What each word is worth, by its rarity, and which of the words each unit has."""
+        present = sorted(term for term in wanted.every if term in self._holders)
+        shared: dict[int, list[str]] = defaultdict(list)
+        for term in present:
+            for position in self._holders[term]:
+                shared[position].append(term)
+        return {term: log(1 + len(self.units) / len(self._holders[term])) for term in present}, shared
+
+
+def premise(units: Sequence[Unit]) -> str:
+    """Units as one text, with each object's name said once."""
+    parts = []
+    for owner, owned in groupby(units, lambda unit: unit.owner):
+        if owner:
+            parts.append(f"{owner}:")
+        parts += [unit.text for unit in owned]
+    return " ".join(parts)
+
+
+def _sentence_units(text: str, source: str | None) -> Iterator[Unit]:
+    subjects = Subjects()
+    heading = ""
+    for sentence in sentences_in(text):
+        quote = text[sentence.start : sentence.end]
+        if sentence.role == "heading" or quote.endswith(":"):
+            heading = plain(quote).rstrip(":")[-SHORT_VALUE:]
+            yield Unit(plain(quote), quote, source)
+        else:
+            owner = heading if sentence.role in ("item", "row") else ""
+            yield Unit(subjects.resolve(plain(sentence.plain)), quote, source, owner)
+
+
+def _field_units(field: Field) -> Iterator[Unit]:
+    if isinstance(field.value, str) and len(field.value) > SHORT_VALUE:
+        for unit in _sentence_units(field.value, field.source):
+            yield unit._replace(owner=field.owner)
+    else:
+        yield Unit.of(field)

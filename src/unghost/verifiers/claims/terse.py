@@ -1,0 +1,171 @@
+"""A claim such as "Cusco", "30 days" or "Yes", which means something only together with its question."""
+
+import re
+from dataclasses import dataclass
+
+from unghost.answers.lexicon import NO, YES
+from unghost.answers.questions import read_question
+from unghost.answers.words import content_words, is_unspaced, words
+from unghost.models.encoders.readers import Span
+from unghost.verifiers.claims.findings import Finding, Inference, lacking_reason
+from unghost.verifiers.claims.sources import Source, Unit, premise
+from unghost.verifiers.claims.terms import is_negated, terms_of
+from unghost.verifiers.protocol import Stance
+
+_MOST_WORDS = 8
+_QUESTION_CHARACTERS = 300
+_PICKED_CHARACTERS = 450
+_LEAD_UP = re.compile(
+    r"^(?:(?:the )?(?:final |correct )?answer(?: is:?|:)|it(?: is| was|['’]s)|that(?: is|['’]s| would be)|yes,) +",
+    re.IGNORECASE,
+)
+_CLAUSE = re.compile(
+    r"\s(?:is|are|was|were|has|have|had|can|cannot|will|must|should|does|do|did|\w+n't)\s|^(?:you|we|i)\s|是|为|です"
+)
+_ASKS = re.compile(r"[?？؟]|^\W*(?:wh(?:o|om|ose|at|ich|en|ere)|how|name|in wh\w+)\b|[吗呢]", re.IGNORECASE)
+_ECHO = frozenset({"can", "cannot", "not", "will", "may", "i", "correct", "right"})  # as in "Yes, you can"
+_INVERTED = re.compile(
+    r"(?i:(?P<verb>is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|must|may)) "
+    r"(?P<subject>(?:I|we|you|he|she|it|they|there)\b|(?:(?:the|an?|my|your|our|this) )?(?:[A-Z][\w.'-]*"
+    r"(?: [A-Z][\w.'-]*)*|\S+)) (?P<rest>.+)"
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A terse claim with its question. `says_yes` is None unless it is a yes or a no."""
+
+    question: str
+    text: str
+    says_yes: bool | None
+
+    @property
+    def statement(self) -> str:
+        """A sentence that holds if the answer is right, or, for a no, if it is wrong."""
+        if self.says_yes is None:
+            return f'The answer to "{self.question}" is {self.text}.'
+        asked = re.split(r"(?<=[.!?])\s+(?=\w+ .*\?)", self.question)[-1].partition("?")[0].strip("？؟吗 ")
+        parts = _INVERTED.fullmatch(asked)
+        if parts is None:
+            return f"{asked}."
+        subject = "You" if parts["subject"] == "I" else parts["subject"]
+        verb = parts["verb"].lower()
+        rest = re.sub(r"\bmy\b", "your", parts["rest"])
+        return f"{subject} {rest}." if verb in ("do", "does", "did") else f"{subject} {verb} {rest}."
+
+
+def terse_answer(question: str, claim: str) -> Answer | None:
+    """The answer that a reply's first claim gives, if it is not a sentence that can stand without the question."""
+    question = " ".join(question[-_QUESTION_CHARACTERS:].split())
+    text = _LEAD_UP.sub("", claim).rstrip(".!。")
+    said = words(claim)
+    if not question or not said or claim.endswith(":"):
+        return None
+    bare = "".join(said) if is_unspaced(said[0]) else said[0]
+    polar = read_question(question).polar
+    if bare in YES | NO and (len(said) == 1 or bare != said[0] or (polar and content_words(claim) <= _ECHO | {bare})):
+        return Answer(question, text, says_yes=bare in YES)
+    length = len(words(text)) // 2 if is_unspaced(said[0]) else len(text.split())
+    restates = length >= 4 and len(terms_of(text).every & terms_of(question).every) >= 2
+    if length > _MOST_WORDS or restates or _CLAUSE.search(text.lower()):
+        return None
+    ends_as_sentence = length >= 4 and text == claim[:-1] and text[0].isupper() and text.split()[1].islower()
+    if ends_as_sentence or not (polar or length <= 2 or _ASKS.search(question)):
+        return None
+    return Answer(question, text, says_yes=None)
+
+
+@dataclass(frozen=True)
+class AnswerComparison:
+    """`units` bear on the answer together with its question, and `around` on the question, whatever the answer."""
+
+    answer: Answer
+    units: list[Unit]
+    around: list[Unit]
+    wanted: frozenset[str]
+    lacking: frozenset[str]
+    premise: str
+
+    @property
+    def pair(self) -> tuple[str, str] | None:
+        return (self.premise, self.answer.statement) if self.premise else None
+
+    @property
+    def reading(self) -> tuple[str, str]:
+        """What the span reader is to read."""
+        return self.answer.question, premise(self.around)
+
+
+def compare_answer(answer: Answer, source: Source, is_reply: bool) -> AnswerComparison:
+    asked = terms_of(answer.question)
+    given = terms_of(answer.text).every
+    wanted = asked.every if answer.says_yes is not None else given - asked.every or given
+    units = source.pick(asked._replace(every=asked.every | wanted), _PICKED_CHARACTERS, 3)
+    around = source.best(asked, 2 * _PICKED_CHARACTERS)
+    around += [unit for unit in units if unit not in around]
+    stated = premise(units)
+    if is_reply and source.units and (other := terse_answer(answer.question, source.units[0].text)):
+        units = source.units[:1]
+        stated = other.statement if other.says_yes is not False else f"It is not true that {other.statement}"
+        if other.says_yes is not None:
+            return AnswerComparison(answer, units, units, wanted, frozenset(), stated)
+    return AnswerComparison(answer, units, around, wanted, source.lacks(wanted), stated)
+
+
+def yes_no_finding(comparison: AnswerComparison, inference: Inference | None) -> Finding:
+    """Words alone can tell only whether a sentence repeats the question, and whether it has a negation."""
+    if inference is None:
+        repeated = comparison.wanted <= terms_of(comparison.premise).every
+        denied = is_negated(comparison.premise) != is_negated(comparison.answer.question)
+        inference = Inference(0.8 if repeated and not denied else 0.1, 0.8 if repeated and denied else 0.1)
+    if len(comparison.lacking) > len(comparison.wanted) * 2 / 3:
+        inference = inference._replace(contradicts=min(inference.contradicts, 0.1))  # it is about something else
+    if not comparison.answer.says_yes:
+        inference = Inference(entails=inference.contradicts, contradicts=inference.entails)
+    features = {"entailment": inference.features["entailment"], "contradicted": inference.contradicts > 0.5}
+    if inference.entails > 0.5:
+        return Finding(Stance.SUPPORTS, inference.entails, comparison.units, None, features)
+    if inference.contradicts > 0.5:
+        return Finding(Stance.CONTRADICTS, inference.contradicts, comparison.units, None, features)
+    return Finding(Stance.SILENT, 0.0, comparison.units, "unsupported: the evidence does not settle this", features)
+
+
+def answer_finding(comparison: AnswerComparison, inference: Inference | None, span: Span | None) -> Finding:
+    """`span` is the reader's answer in `comparison.reading`."""
+    wanted, lacking = comparison.wanted, comparison.lacking
+    asked = terms_of(comparison.answer.question).every
+    nearness = {unit: len(asked & _terms(unit)) / max(len(asked), 1) for unit in comparison.around}
+    with_answer = max((near for unit, near in nearness.items() if wanted & _terms(unit)), default=0.0)
+    features: dict[str, float] = {
+        "lacking_share": len(lacking) / max(len(wanted), 1),
+        "lacks_any": bool(lacking),
+        "beside_question": with_answer,
+        "question_elsewhere": max(nearness.values(), default=0.0) - with_answer,
+    }
+    agrees = inference is not None and inference.entails > 0.5
+    differs = inference is not None and inference.contradicts > 0.9 and any(nearness.values())
+    strength = max(inference) if inference else with_answer
+    units = comparison.units
+    if inference:
+        features |= inference.features
+    else:
+        agrees = not features["question_elsewhere"]
+    if span and span.margin > 0:
+        read = comparison.reading[1][span.start : span.end]
+        found = terms_of(read).every - asked or terms_of(read).every
+        same = len(found & wanted) / max(min(len(found), len(wanted)), 1) > 0.5
+        strength = min(span.margin, 8) / 8
+        features |= {"read_same": same, "read_same_surely": strength if same else 0}
+        features |= {"read_other": not same, "read_other_surely": 0 if same else strength}
+        differs = not same and not (agrees and not lacking)
+        agrees = agrees or same
+        units = [unit for unit in comparison.around if read in unit.text][:1] or units
+    if agrees and not differs and not lacking:
+        return Finding(Stance.SUPPORTS, strength, units, None, features)
+    if differs:
+        return Finding(Stance.CONTRADICTS, strength, units, None, features)
+    return Finding(Stance.SILENT, 0.0, units, lacking_reason(comparison.answer.text, lacking), features)
+
+
+def _terms(unit: Unit) -> frozenset[str]:
+    return terms_of(unit.text).every | terms_of(unit.owner).every
