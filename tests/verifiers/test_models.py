@@ -10,8 +10,8 @@ from unghost.models.encoders.suite import EncoderSuite
 from unghost.options import Decoding, Encoders, ModelSpec, Rules, Runtime
 from unghost.sampling.cached import CachedModel
 from unghost.verifiers.models import AskedModel, RecordedModel
-from unghost.verifiers.opinions import opinions_of
-from unghost.verifiers.protocol import Passage, Stance, Statement, Witness
+from unghost.verifiers.opinions import Opinions
+from unghost.verifiers.protocol import Evidence, Passage, Stance, Statement, Witness
 
 INTERPRETER = Interpreter(Rules(), EncoderSuite(Encoders(), Runtime()), "rules")
 PERU = Prompt("q1", "What is the capital of Peru?")
@@ -61,7 +61,8 @@ def test_the_commonest_other_answer_is_quoted():
 
 def test_a_refusal_among_the_samples_neither_agrees_nor_dissents():
     [evidence] = recorded("Lima", "Lima", "Cusco", "I don't know.").verify([says("Lima")])
-    assert evidence.features == {"agrees": 0.5, "dissents": 0.25}
+    assert evidence.features["agrees"] == 0.5
+    assert evidence.features["dissents"] == 0.25
 
 
 def test_a_question_that_was_not_recorded_is_silent_and_has_not_failed():
@@ -140,10 +141,9 @@ def test_an_answer_asked_ahead_is_not_used_for_another_question():
     assert evidence.stance is Stance.SUPPORTS
 
 
-def test_opinions_mark_the_dissenter_that_nobody_seconds():
-    answers = {"a": "Lima", "b": "Lima", "c": "Quito", "d": "Cusco", "e": "I don't know."}
+def test_opinions_hold_only_the_models_that_answered():
+    answers = {"a": "Lima", "b": "Cusco", "c": "I don't know."}
     evidence = [recorded(text, name=name).verify([says("Cusco")])[0] for name, text in answers.items()]
-    opinions = opinions_of([says("Cusco")], [evidence], INTERPRETER)
-    assert opinions.verifiers == ("a", "b", "c", "d")
-    assert opinions.dissents.tolist() == [[1, 1, 1, 0]]
-    assert opinions.alone.tolist() == [[0, 0, 1, 0]]
+    opinions = Opinions.of([[], [*evidence, Evidence("handbook", Stance.SUPPORTS, kind="documents")]])
+    assert opinions.verifiers == ("a", "b")
+    assert opinions.dissents.tolist() == [[0, 0], [1, 0]]

@@ -43,10 +43,10 @@ def test_each_further_dissent_adds_less():
     assert (np.diff(gains) < 0).all()
 
 
-def test_dissenters_that_differ_count_for_less_than_those_that_agree():
-    agreeing = opinions([[0, 0]])
-    differing = Opinions(agreeing.verifiers, agreeing.agrees, agreeing.dissents, np.ones((1, 2)))
-    assert 0 < Trust().log_odds(differing)[0] < Trust().log_odds(agreeing)[0]
+def test_an_answer_that_is_spelt_alike_backs_more():
+    loose = opinions([[1]])
+    exact = Opinions(loose.verifiers, loose.agrees, loose.dissents, np.full((1, 1), 0.5))
+    assert Trust().log_odds(exact)[0] < Trust().log_odds(loose)[0]
 
 
 @pytest.mark.parametrize("backing", [[[0, 1, 1]] * 5, [[0]] * 500, np.zeros((3, 0))], ids=["few", "one", "none"])

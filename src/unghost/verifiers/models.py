@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from copy import copy
 from dataclasses import replace
+from statistics import fmean
 from typing import NamedTuple
+
+from rapidfuzz import fuzz
 
 from unghost.answers.consensus import Attempt
 from unghost.answers.interpreter import Interpreter
@@ -19,22 +22,27 @@ from unghost.verifiers.protocol import Cost, Evidence, Kind, Passage, Stance, St
 
 AGREES = "agrees"
 DISSENTS = "dissents"
+SPELLING = "spelling"
+
+_COMPARED_LETTERS = 200
 
 # A model's replies to one prompt. There are none where a recording lacks the question.
 Replies = tuple[Sample, ...]
 
 
 class _Answer(NamedTuple):
-    """One sample's final answer, and how far it backs the statement."""
+    """One sample's final answer, how far it backs the statement, and how alike the two are spelt."""
 
     text: str
     support: float
+    spelling: float
 
 
 class OtherModel(ABC):
     """Compares a statement with the answers that another model gave to the same prompt, without having seen it.
 
-    Its evidence has two features: the shares of its samples that agree and that dissent. A refusal does neither.
+    The features of its evidence are the shares of its samples that agree and that dissent, and how alike their answers
+    and the statement are spelt. A refusal adds to none of them.
     """
 
     kind: Kind = "model"
@@ -51,18 +59,12 @@ class OtherModel(ABC):
     def verify(self, statements: Sequence[Statement]) -> list[Evidence]:
         prompts = [statement.prompt for statement in statements]
         replies = self.replies(prompts)
-        answers = [
-            [reading.answer for reading in readings if reading.answer] for readings in self._read(prompts, replies)
-        ]
-        triples = [
-            (statement.prompt, statement.text, answer)
-            for statement, given in zip(statements, answers, strict=True)
-            for answer in given
-        ]
-        supports = iter(self._interpreter.support(triples))
+        answering = [[each for each in readings if each.answer] for readings in self._read(prompts, replies)]
+        pairs = [(statement, each) for statement, given in zip(statements, answering, strict=True) for each in given]
+        answers = iter(self._compare(pairs))
         return [
-            self._evidence([_Answer(answer, next(supports)) for answer in given], samples)
-            for given, samples in zip(answers, replies, strict=True)
+            self._evidence([next(answers) for _ in given], samples)
+            for given, samples in zip(answering, replies, strict=True)
         ]
 
     def references(self, prompts: Sequence[Prompt], claims: Sequence[Sequence[str]]) -> list[list[Passage]]:
@@ -87,12 +89,23 @@ class OtherModel(ABC):
         readings = iter(self._interpreter.read(pairs))
         return [[next(readings) for _ in samples] for samples in arrived]
 
+    def _compare(self, pairs: Sequence[tuple[Statement, Reading]]) -> list[_Answer]:
+        """Support is the mean over the two final answers, which may be misread, and the two replies, which say more."""
+        finals = [(statement.prompt, statement.text, reading.answer or "") for statement, reading in pairs]
+        wholes = [(statement.prompt, statement.reply, reading.text) for statement, reading in pairs]
+        supports = zip(self._interpreter.support(finals), self._interpreter.support(wholes), strict=True)
+        return [
+            _Answer(other, fmean(both), _spelling(answer, other))
+            for (_, answer, other), both in zip(finals, supports, strict=True)
+        ]
+
     def _evidence(self, answers: Sequence[_Answer], samples: Replies) -> Evidence:
         if not answers:
             return self._silence(samples)
         asked = len(_arrived(samples))
         agrees = sum(answer.support for answer in answers) / asked
         dissents = sum(1 - answer.support for answer in answers) / asked
+        spelling = sum(answer.spelling for answer in answers) / asked
         texts = [answer.text for answer in answers]
         if agrees >= dissents:
             stance = Stance.SUPPORTS
@@ -107,7 +120,7 @@ class OtherModel(ABC):
             source=self.name,
             strength=max(agrees, dissents),
             kind=self.kind,
-            features={AGREES: agrees, DISSENTS: dissents},
+            features={AGREES: agrees, DISSENTS: dissents, SPELLING: spelling},
         )
 
     def _silence(self, samples: Replies) -> Evidence:
@@ -193,6 +206,11 @@ def _allowed_to_go_on(model: CachedModel) -> CachedModel:
     system = "" if decoding.system == DEFAULT_SYSTEM else decoding.system
     decoding = replace(decoding, system=system, max_tokens=max(decoding.max_tokens or 0, LONG_REPLY))
     return CachedModel(replace(model.spec, decoding=decoding), model.cache_file, model.label)
+
+
+def _spelling(first: str, second: str) -> float:
+    """From -0.5 for no letter in common to 0.5 for the same letters."""
+    return fuzz.ratio(first[:_COMPARED_LETTERS].casefold(), second[:_COMPARED_LETTERS].casefold()) / 100 - 0.5
 
 
 def _arrived(samples: Replies) -> list[Sample]:

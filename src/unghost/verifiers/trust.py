@@ -5,7 +5,7 @@ and wrong ones at another. Expectation maximisation finds the rates. Verifiers t
 """
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from unghost.verifiers.opinions import Opinions
 
 FEWEST_ROWS = 30
 SHARED_DIFFICULTY = 0.2  # how far any two models' mistakes go together, since they find the same questions hard
-LONE_DISSENT = 0.85  # what a dissent is worth when no other verifier gives the same answer
+SPELLING_WEIGHT = -0.6  # an answer that is spelt alike backs a little more than one that only passes for the same
 
 # The defaults count for this many rows, or for this share of the rows if that is more. The model is only roughly
 # true, and with no such share a large log would pull the rates to whatever best hides that.
@@ -60,9 +60,9 @@ class Trust:
     def contributions(self, opinions: Opinions) -> Floats:
         """`[rows, verifiers]`: each verifier's log likelihood ratio over the number that share its vote."""
         backs_right, backs_wrong = self.rates(opinions.verifiers)
-        dissents = opinions.dissents * (1 - (1 - LONE_DISSENT) * opinions.alone)
         ratios = opinions.agrees * np.log(backs_wrong / backs_right)
-        ratios += dissents * np.log((1 - backs_wrong) / (1 - backs_right))
+        ratios += opinions.dissents * np.log((1 - backs_wrong) / (1 - backs_right))
+        ratios += opinions.spelling * SPELLING_WEIGHT
         spoke = opinions.answered > 0
         shifts = self.shift * spoke / np.maximum(spoke.sum(1, keepdims=True), 1)
         return np.asarray(ratios / self._sharing(opinions) + shifts)
@@ -113,8 +113,7 @@ def learn_trust(opinions: Opinions, other_log_odds: Floats) -> Trust:
         return Trust()
     if len(rows) > _MOST_ROWS:
         rows = np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
-    # Which dissenters stand alone is left out, since it is no part of the model that is being fitted.
-    opinions = replace(opinions.take(rows), alone=np.zeros((len(rows), len(opinions.verifiers))))
+    opinions = opinions.take(rows)
     other_log_odds = other_log_odds[rows]
     trust = Trust()
     for _ in range(_ROUNDS):
