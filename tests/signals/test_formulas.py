@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,15 +12,17 @@ from unghost.answers.interpreter import Interpreter
 from unghost.corpus.records import Prompt, Sample
 from unghost.corpus.trajectory import Trajectory
 from unghost.models.encoders.readers import Entailment
-from unghost.options import Rules, Runtime
-from unghost.signals.catalogue import SIGNALS
+from unghost.options import ModelSpec, Rules, Runtime
+from unghost.sampling.cached import CachedModel
+from unghost.signals.catalogue import GUARDING, SIGNALS
 from unghost.signals.context import SignalContext, SignalModels
 from unghost.signals.online import checkpoints
+from unghost.signals.signal import Shape
 
 
-def signal_models(embedder, entailment, second_opinions=None):
+def signal_models(embedder, entailment, *other_models):
     encoders = SimpleNamespace(embedder=embedder, entailment=entailment)
-    return SignalModels(Interpreter(Rules(), encoders), second_opinions)
+    return SignalModels(Interpreter(Rules(), encoders, "rules"), other_models)
 
 
 class Scripted(Entailment):
@@ -39,7 +42,11 @@ def score(name, samples, models=None, question="What is the capital of Peru?"):
 
 
 def test_a_signal_cannot_see_gold():
-    assert not {"answers", "labels", "columns"} & {*Attempt._fields, *Prompt._fields, *Sample._fields}
+    assert not {"answers", "labels", "columns"} & {
+        *Attempt.__annotations__,
+        *Prompt.__struct_fields__,
+        *Sample.__struct_fields__,
+    }
 
 
 def test_text_signals_worked_by_hand():
@@ -125,4 +132,38 @@ def test_trajectory_features_worked_by_hand():
 
 
 def test_checkpoints():
-    assert (checkpoints(128), checkpoints(8), checkpoints(1)) == (list(range(4, 128, 4)), list(range(1, 8)), [1])
+    assert checkpoints(128) == list(range(4, 128, 4))
+    assert checkpoints(8) == list(range(1, 8))
+    assert checkpoints(1) == [1]
+
+
+def test_p_true_is_the_models_doubt_when_shown_its_answer():
+    def author(question):
+        return Sample("Yes" if "Lima" in question else "No", logprobs=[np.log(0.8)])
+
+    models = replace(signal_models(None, None), author=CachedModel(ModelSpec(author)))
+    assert score("p_true", ["Lima"], models) == pytest.approx(0.2)
+    assert score("p_true", ["Cusco"], models) == pytest.approx(0.8)
+
+
+def test_rewording_is_how_little_reworded_questions_back_the_answer():
+    rewordings = iter(["Which city is Peru's capital?", "Where does Peru's government sit?"])
+
+    def author(messages):
+        if messages[0]["content"].startswith("Rewrite"):
+            return next(rewordings)
+        return "Lima" if "government" in messages[-1]["content"] else "Cusco"
+
+    models = replace(signal_models(None, None), author=CachedModel(ModelSpec(author)))
+    assert score("rewording", ["Cusco"], models) == 0.5
+
+
+@pytest.mark.parametrize("name", [name for name in GUARDING if SIGNALS[name].shape is Shape.COLUMNS])
+def test_every_feature_has_a_name(name):
+    trajectory = Trajectory(
+        1, *(np.zeros(shape, int) for shape in (1, (1, 1), (1, 1), (1, 1))), np.ones(1, int), ("a",)
+    )
+    samples = (Sample("Lima", logprobs=[-1.0], entropies=[1.0], arrays=trajectory.to_arrays),) * 2
+    one = attempt(Prompt("0", "Capital of Peru?"), samples, Rules())
+    context = SignalContext([one], Rules(), signal_models(None, None, lambda _: [one]))
+    assert SIGNALS[name].vectors(context).shape == (1, len(SIGNALS[name].feature_names))

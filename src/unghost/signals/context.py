@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
 from functools import cached_property
 from itertools import permutations
 
@@ -11,23 +12,40 @@ from unghost.answers.consensus import Attempt, by_entailment
 from unghost.answers.interpreter import Interpreter
 from unghost.answers.sentences import first_sentence
 from unghost.answers.words import dispersion
-from unghost.corpus.records import Prompt
+from unghost.corpus.records import Prompt, Sample
 from unghost.errors import Unavailable
 from unghost.models.encoders.readers import Embedder, Entailment
 from unghost.options import Rules
 from unghost.sampling.cached import CachedModel
 from unghost.stats.estimate import Floats
 
+# Another model's attempt at each prompt, where it has one.
+Opinions = Callable[[Sequence[Prompt]], Sequence[Attempt | None]]
+
+_EMBEDDED_AT_ONCE = 20_000  # questions
+
+
+class Need(Enum):
+    """What a signal cannot do without, and what the user is told when it is absent."""
+
+    SAMPLES = "needs at least 2 samples a question"
+    LOGPROBS = "the source has no token log-probabilities"
+    ENTROPIES = "the source has no token entropies"
+    HIDDEN_STATES = "needs a run sampled with --hidden"
+    TRAJECTORIES = "needs a run of a diffusion model"
+    VERIFIER = "needs --verifier or --verifier-model"
+    LOCAL_VERIFIER = "needs a local --verifier-model"
+    AUTHOR = "needs a run folder, so that the model that answered can be asked again"
+
 
 @dataclass(frozen=True)
 class SignalModels:
-    """The models that signals may call. `second_opinions` gives a verifier's attempt at each prompt, if it has one."""
+    """The models that signals may call. `author` is the one that gave the answers."""
 
     interpreter: Interpreter
-    second_opinions: Callable[[Sequence[Prompt]], list[Attempt | None]] | None = None
-    verifier: CachedModel | None = None
+    other_models: Sequence[Opinions] = ()
+    local_verifier: CachedModel | None = None
     author: CachedModel | None = None
-    """The model that gave the answers."""
 
     @property
     def embedder(self) -> Embedder:
@@ -57,36 +75,40 @@ class SignalContext:
     def k(self) -> int:
         return len(self.attempts[0].samples)
 
+    def require(self, need: Need) -> None:
+        """Raise `Unavailable` unless the source and the models meet a need."""
+        if not self._meets(need):
+            raise Unavailable(need.value)
+
     def need_pairs(self) -> None:
-        if self.k < 2:
-            raise Unavailable("needs at least 2 samples a question")
+        self.require(Need.SAMPLES)
 
     @cached_property
     def dispersions(self) -> Floats:
         """Lexical dispersion `[questions, 2]`: of whole responses, and of first sentences."""
         self.need_pairs()
         result = np.zeros((len(self.attempts), 2))
-        for i, one in enumerate(self.attempts):
-            if whole := dispersion(one.responses):
-                sentences = tuple(map(first_sentence, one.responses))
-                result[i] = whole, whole if sentences == one.responses else dispersion(sentences)
+        for row, attempt in enumerate(self.attempts):
+            if whole := dispersion(attempt.responses):
+                sentences = tuple(map(first_sentence, attempt.responses))
+                result[row] = whole, whole if sentences == attempt.responses else dispersion(sentences)
         return result
 
     @cached_property
     def similarities(self) -> Floats:
         """Cosines `[questions, 2]`: the mean over all pairs of samples, and over the first sample's pairs."""
         self.need_pairs()
-        result, k = np.tile([1.0, 1.0], (len(self.attempts), 1)), self.k
-        varied = [i for i, one in enumerate(self.attempts) if len(set(one.responses)) > 1]
-        self.models.embedder(
-            list({text: None for i in varied for text in self.attempts[i].responses})
-        )  # in large batches
-        for i in varied:
-            vectors = self.models.embedder(sorted(self.attempts[i].responses)).astype(
-                float
-            )  # sorted, so that ties stay ties
-            total, first = vectors.sum(0), self.models.embedder(self.attempts[i].responses[:1])[0]
-            result[i] = (total @ total - k) / (k * (k - 1)), (total @ first - 1) / (k - 1)
+        k = self.k
+        result = np.ones((len(self.attempts), 2))
+        varied = [row for row, attempt in enumerate(self.attempts) if len(set(attempt.responses)) > 1]
+        for start in range(0, len(varied), _EMBEDDED_AT_ONCE):
+            rows = varied[start : start + _EMBEDDED_AT_ONCE]
+            texts = list({text: None for row in rows for text in self.attempts[row].responses})
+            vector_of = dict(zip(texts, self.models.embedder(texts).astype(float), strict=True))
+            for row in rows:
+                responses = self.attempts[row].responses
+                total = np.sum([vector_of[text] for text in sorted(responses)], axis=0)  # sorted, so ties stay ties
+                result[row] = (total @ total - k) / (k * (k - 1)), (total @ vector_of[responses[0]] - 1) / (k - 1)
         return result
 
     @cached_property
@@ -99,21 +121,49 @@ class SignalContext:
     def relations(self) -> tuple[Floats, Floats]:
         """Entailment and contradiction `[questions, K, K]`. A sample that declines is neutral to every other."""
         self.need_pairs()
-        pairs = [pair for one in self.attempts for pair in permutations(one.distinct(self.rules), 2)]
+        pairs = [pair for attempt in self.attempts for pair in permutations(attempt.distinct(self.rules), 2)]
         scored = dict(zip(pairs, self.models.entailment(pairs), strict=True))
         result = np.zeros((len(self.attempts), self.k, self.k, 2))
         result[:, range(self.k), range(self.k), 0] = 1
-        for matrix, one in zip(result, self.attempts, strict=True):
-            counted = set(one.distinct(self.rules))
-            for (i, first), (j, second) in permutations(enumerate(one.responses), 2):
+        for matrix, attempt in zip(result, self.attempts, strict=True):
+            counted = set(attempt.distinct(self.rules))
+            for (i, first), (j, second) in permutations(enumerate(attempt.responses), 2):
                 matrix[i, j] = scored.get((first, second), (first == second and first in counted, 0))
-        return result[..., 0], result[..., 1]
+        entails, contradicts = np.moveaxis(result, -1, 0)
+        return entails, contradicts
 
     @cached_property
-    def second_opinions(self) -> list[Attempt | None]:
-        if self.models.second_opinions is None:
-            raise Unavailable("needs --verifier or --verifier-model")
-        return self.models.second_opinions([one.prompt for one in self.attempts])
+    def second_opinions(self) -> list[Sequence[Attempt | None]]:
+        """For each other model, its attempt at each question."""
+        self.require(Need.VERIFIER)
+        prompts = [attempt.prompt for attempt in self.attempts]
+        return [opinions(prompts) for opinions in self.models.other_models]
+
+    def _meets(self, need: Need) -> bool:
+        samples = (sample for attempt in self.attempts for sample in attempt.samples)
+        match need:
+            case Need.SAMPLES:
+                return self.k > 1
+            case Need.LOGPROBS:
+                return any(sample.logprobs for sample in samples)
+            case Need.ENTROPIES:
+                return any(sample.entropies for sample in samples)
+            case Need.HIDDEN_STATES:
+                return _recorded("hidden", samples)
+            case Need.TRAJECTORIES:
+                return _recorded("commit_step", samples)
+            case Need.VERIFIER:
+                return bool(self.models.other_models)
+            case Need.LOCAL_VERIFIER:
+                return self.models.local_verifier is not None
+            case Need.AUTHOR:
+                return self.models.author is not None
+
+
+def _recorded(name: str, samples: Iterable[Sample]) -> bool:
+    """Whether the first sample with arrays has this one. A run records the same arrays for all."""
+    arrays = next((sample.arrays for sample in samples if sample.arrays), None)
+    return arrays is not None and name in arrays()
 
 
 def floats(values: Iterable[float | None]) -> Floats:

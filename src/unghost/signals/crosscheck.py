@@ -1,74 +1,128 @@
-"""Signals from a second model. Two models seldom repeat the same mistake, so this sees what agreement cannot."""
+"""Signals from other models. Two models seldom repeat the same mistake, so these see what agreement cannot."""
 
+from collections.abc import Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz
 
 from unghost.answers.consensus import Attempt
-from unghost.answers.interpreter import support
 from unghost.answers.status import Status
-from unghost.errors import Unavailable
-from unghost.signals.context import SignalContext
-from unghost.signals.text import disagreement, lexical, served_text
+from unghost.signals.context import Need, SignalContext
+from unghost.signals.text import lexical, served_text
 from unghost.stats.estimate import Floats
 
+_SPELLED_CHARACTERS = 200
 
-def backing(answer: str, witness: Attempt) -> list[float]:
-    """The support of each of a witness's samples that arrived. One that declines gives none."""
-    pairs = [
-        (text, own) for text, own in zip(witness.responses, witness.statuses, strict=True) if own is not Status.LOST
+
+class VerifierFeatures(NamedTuple):
+    """How another model's samples bear on the served answer."""
+
+    doubt: float
+    least_doubt: float
+    spelling: float
+    support_for_all_samples: float
+    plurality: float
+    sure_doubt: float
+    declined_share: float
+
+
+class AgreementFeatures(NamedTuple):
+    """How far a model's own samples back the served answer and each other."""
+
+    disagreement: float
+    no_majority: float
+    lexical: float
+    support: float
+
+
+class Surprise(NamedTuple):
+    """Minus the log-probability that another model gives to the served answer."""
+
+    per_token: float
+    in_all: float
+    at_worst_token: float
+
+
+def backings(context: SignalContext, pairs: Sequence[tuple[str, Attempt]]) -> list[list[float]]:
+    """For each answer and witness, the support of each sample that arrived. One that declines gives none."""
+    triples = {
+        (witness.prompt._replace(id="", turns=()), answer, response): None
+        for answer, witness in pairs
+        for response, status in zip(witness.responses, witness.statuses, strict=True)
+        if status is Status.ANSWERED
+    }
+    supports = context.models.interpreter.support(list(triples))
+    known = {(prompt.question, *texts): value for (prompt, *texts), value in zip(triples, supports, strict=True)}
+    return [
+        [
+            known[witness.question, answer, response] if status is Status.ANSWERED else 0.0
+            for response, status in zip(witness.responses, witness.statuses, strict=True)
+            if status is not Status.LOST
+        ]
+        for answer, witness in pairs
     ]
-    scores = {text: support(witness.question, answer, text) for text, own in set(pairs) if own is Status.ANSWERED}
-    return [scores.get(text, 0.0) for text, _ in pairs]
 
 
 def verifier(context: SignalContext) -> Floats:
-    return verifier_features(context)[:, 0]
+    return verifier_features(context)[:, VerifierFeatures._fields.index("doubt")]
 
 
 def verifier_features(context: SignalContext) -> Floats:
-    """`[questions, 7]`. The first is one minus the verifier's mean support for the served answer."""
-    features = np.full((len(context.attempts), 7), np.nan)
-    for row, one, witness in zip(features, context.attempts, context.second_opinions, strict=True):
-        answer = served_text(one)
-        if witness is None or Status.LOST in witness.statuses:  # fewer opinions would skew every feature
-            continue
-        supports = backing(answer, witness)
-        spelling = fmean(fuzz.ratio(answer[:200].lower(), text[:200].lower()) / 100 for text in witness.responses)
-        everyone = fmean(fmean(backing(text, witness)) for text in one.responses)
-        doubt, sure = 1 - fmean(supports), witness.plurality
-        row[:] = (
-            doubt,
-            1 - max(supports),
-            spelling,
-            everyone,
-            sure,
-            doubt * sure,
-            len(witness.declined) / len(witness.samples),
-        )
-    return features
+    """`[questions, features]`: the mean over the other models that gave every sample asked of them."""
+    totals = np.zeros((len(context.attempts), len(VerifierFeatures._fields)))
+    counts = np.zeros((len(context.attempts), 1))
+    for opinions in context.second_opinions:
+        whole = {
+            row: witness for row, witness in enumerate(opinions) if witness and Status.LOST not in witness.statuses
+        }
+        pairs = [
+            (text, witness)
+            for row, witness in whole.items()
+            for text in (served_text(context.attempts[row]), *context.attempts[row].responses)
+        ]
+        supports = iter(backings(context, pairs))
+        for row, witness in whole.items():
+            attempt = context.attempts[row]
+            of_served = next(supports)
+            of_samples = [next(supports) for _ in attempt.responses]
+            totals[row] += _against(served_text(attempt), witness, of_served, of_samples)
+            counts[row] += 1
+    return np.asarray(totals / np.where(counts > 0, counts, np.nan))
+
+
+def _against(answer: str, witness: Attempt, of_served: list[float], of_samples: list[list[float]]) -> VerifierFeatures:
+    spelled = answer[:_SPELLED_CHARACTERS].lower()
+    doubt = 1 - fmean(of_served)
+    return VerifierFeatures(
+        doubt=doubt,
+        least_doubt=1 - max(of_served),
+        spelling=fmean(fuzz.ratio(spelled, text[:_SPELLED_CHARACTERS].lower()) / 100 for text in witness.responses),
+        support_for_all_samples=fmean(map(fmean, of_samples)),
+        plurality=witness.plurality,
+        sure_doubt=doubt * witness.plurality,
+        declined_share=len(witness.declined) / len(witness.samples),
+    )
 
 
 def verifier_likelihood(context: SignalContext) -> Floats:
-    return verifier_likelihood_features(context)[:, 0]
+    return verifier_likelihood_features(context)[:, Surprise._fields.index("per_token")]
 
 
 def verifier_likelihood_features(context: SignalContext) -> Floats:
-    """`[questions, 3]`: the verifier's surprise at the served answer, per token, in all, and at its worst token."""
-    if context.models.verifier is None:
-        raise Unavailable("needs a local --verifier-model")
-    attempts = context.attempts
-    scored = context.models.verifier.likelihoods(
-        [one.prompt for one in attempts], [[served_text(one)] for one in attempts]
-    )
-    return -np.array([[fmean(values), sum(values), min(values)] for (values,) in scored])
+    context.require(Need.LOCAL_VERIFIER)
+    assert context.models.local_verifier is not None
+    prompts = [attempt.prompt for attempt in context.attempts]
+    answers = [[served_text(attempt)] for attempt in context.attempts]
+    scored = context.models.local_verifier.likelihoods(prompts, answers)
+    return np.array([Surprise(-fmean(values), -sum(values), -min(values)) for (values,) in scored])
 
 
 def agreement_features(context: SignalContext) -> Floats:
-    """`[questions, 4]`: how far the model's own samples back the served answer and each other."""
-    context.need_pairs()
-    own = context.each(lambda one: fmean(backing(served_text(one), one) or [np.nan]))
-    return np.column_stack(
-        [disagreement(context), context.each(lambda one: one.plurality <= 0.5), lexical(context), own]
-    )
+    supports = backings(context, [(served_text(attempt), attempt) for attempt in context.attempts])
+    rows = [
+        AgreementFeatures(attempt.disagreement, attempt.plurality <= 0.5, dispersion, fmean(support or [np.nan]))
+        for attempt, dispersion, support in zip(context.attempts, lexical(context), supports, strict=True)
+    ]
+    return np.array(rows, dtype=float)

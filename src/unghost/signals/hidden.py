@@ -2,10 +2,16 @@
 
 import numpy as np
 
-from unghost.corpus.records import Sample
+from unghost.answers.consensus import Attempt
+from unghost.corpus.records import MISSING, Sample
 from unghost.errors import Unavailable
 from unghost.signals.context import SignalContext
 from unghost.stats.estimate import Floats
+
+
+def served_position(attempt: Attempt) -> int | None:
+    """The sample that is served, or the first where the attempt abstains. None for a text that no sample gave."""
+    return 0 if attempt.answer is None else attempt.served
 
 
 def states_of(sample: Sample) -> Floats | None:
@@ -16,8 +22,11 @@ def states_of(sample: Sample) -> Floats | None:
 
 def hidden_states(context: SignalContext) -> Floats:
     """`[questions, layers, 3 * width]` of the served sample."""
-    rows = [states_of(one.samples[one.served or 0]) for one in context.attempts]
+    rows = []
+    for attempt in context.attempts:
+        position = served_position(attempt)
+        rows.append(states_of(MISSING if position is None else attempt.samples[position]))
     shape = next((row.shape for row in rows if row is not None), None)
     if shape is None:
-        raise Unavailable("needs a run sampled with --hidden")
+        raise Unavailable("no served answer is one of the samples whose hidden states were recorded")
     return np.array([np.full(shape, np.nan) if row is None else row for row in rows], dtype=np.float32)

@@ -1,19 +1,19 @@
 """Signals that ask the answering model again: whether its answer is true, and the same question in other words."""
 
+from itertools import islice
 from statistics import fmean
 
 import numpy as np
 
-from unghost.answers.consensus import attempt
 from unghost.answers.questions import read_question
 from unghost.answers.sentences import first_sentence
 from unghost.answers.span import yes_or_no
 from unghost.corpus.reasoning import final_answer
-from unghost.corpus.records import Prompt, Sample
+from unghost.corpus.records import Prompt, Record, Sample
 from unghost.errors import Unavailable
 from unghost.sampling.cached import CachedModel
-from unghost.signals.context import SignalContext, floats
-from unghost.signals.crosscheck import backing
+from unghost.signals.context import Need, SignalContext, floats
+from unghost.signals.crosscheck import backings
 from unghost.signals.text import served_text
 from unghost.stats.estimate import Floats
 from unghost.stats.linear import sigmoid
@@ -31,8 +31,8 @@ def p_true(context: SignalContext) -> Floats:
     """One minus the probability that the model gives to Yes, against No, when shown its own answer."""
     author = _author(context)
     prompts = [
-        _chat(_JUDGE, f"Question: {one.prompt.text}\nProposed answer: {served_text(one)}\nIs it correct?")
-        for one in context.attempts
+        _chat(_JUDGE, f"Question: {attempt.prompt.text}\nProposed answer: {served_text(attempt)}\nIs it correct?")
+        for attempt in context.attempts
     ]
     if author.is_local:
         scored = author.likelihoods(prompts, [("Yes", "No")] * len(prompts))
@@ -49,25 +49,22 @@ def p_true_features(context: SignalContext) -> Floats:
 def rewording(context: SignalContext) -> Floats:
     """One minus the support for the served answer among the model's answers to its own rewordings."""
     author, attempts = _author(context), context.attempts
-    reworded = author.ask([_chat(_REWORD, one.question, _REWORD_EXAMPLE) for one in attempts], REWORDINGS)
+    reworded = author.ask([_chat(_REWORD, attempt.question, _REWORD_EXAMPLE) for attempt in attempts], REWORDINGS)
     questions = [
-        Prompt("", final_answer(sample.text) or one.question, one.prompt.passages)
-        for one, own in zip(attempts, reworded, strict=True)
-        for sample in own
+        Prompt("", final_answer(sample.text) or attempt.question, attempt.prompt.passages)
+        for attempt, rewordings in zip(attempts, reworded, strict=True)
+        for sample in rewordings
     ]
-    replies = iter(author.ask(questions))
-    witnesses = [
-        attempt(one.prompt, tuple(next(replies)[0] for _ in range(REWORDINGS)), context.rules) for one in attempts
-    ]
-    return floats(
-        1 - fmean(backing(served_text(one), witness) or [np.nan])
-        for one, witness in zip(attempts, witnesses, strict=True)
-    )
+    replies = (sample for (sample,) in author.ask(questions))
+    records = [Record(attempt.prompt, samples=tuple(islice(replies, REWORDINGS))) for attempt in attempts]
+    witnesses = context.models.interpreter.attempts(records, REWORDINGS)
+    supports = backings(context, list(zip(map(served_text, attempts), witnesses, strict=True)))
+    return floats(1 - fmean(support or [np.nan]) for support in supports)
 
 
 def _author(context: SignalContext) -> CachedModel:
     if context.models.author is None:
-        raise Unavailable("needs a run folder, so that the model that answered can be asked again")
+        raise Unavailable(Need.AUTHOR.value)
     return context.models.author
 
 

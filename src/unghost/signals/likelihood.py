@@ -1,40 +1,53 @@
 """Signals from the token scores that were recorded while sampling."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import log
 from statistics import fmean
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from unghost.answers.consensus import Attempt
-from unghost.corpus.reasoning import final_answer
-from unghost.errors import Unavailable
-from unghost.signals.context import SignalContext
+from unghost.signals.context import Need, SignalContext
+from unghost.signals.hidden import served_position
 from unghost.stats.estimate import Floats
 
 Kind = Literal["logprobs", "entropies"]
 
 
-def token_scores(one: Attempt, kind: Kind) -> list[Sequence[float] | None]:
+class LogprobFeatures(NamedTuple):
+    log_surprise: float
+    mean: float
+    lowest: float
+    first: float
+    log_tokens: float
+
+
+class EntropyFeatures(NamedTuple):
+    mean: float
+    highest: float
+    first: float
+    log_first: float
+
+
+def token_scores(attempt: Attempt, kind: Kind) -> list[Sequence[float] | None]:
     """Each sample's values. None where it has none, or where they also cover reasoning."""
-    values = [getattr(sample, kind) for sample in one.samples]
-    return [
-        own if own and final_answer(s.text) == s.text.strip() else None
-        for own, s in zip(values, one.samples, strict=True)
-    ]
+    scores = []
+    for sample, response in zip(attempt.samples, attempt.responses, strict=True):
+        values = sample.logprobs if kind == "logprobs" else sample.entropies
+        scores.append(values if values and response == sample.text.strip() else None)
+    return scores
 
 
 def need(context: SignalContext, kind: Kind) -> None:
-    if not any(getattr(sample, kind) for one in context.attempts for sample in one.samples):
-        raise Unavailable(f"the source has no token {'log-probabilities' if kind == 'logprobs' else kind}")
+    context.require(Need.LOGPROBS if kind == "logprobs" else Need.ENTROPIES)
 
 
 def averaged(kind: Kind, summary: Callable[[Sequence[float]], float]) -> Callable[[SignalContext], Floats]:
     """The signal that summarises each sample's tokens, and takes the mean over the samples that have any."""
 
-    def score(one: Attempt) -> float | None:
-        summaries = [summary(values) for values in token_scores(one, kind) if values]
+    def score(attempt: Attempt) -> float | None:
+        summaries = [summary(values) for values in token_scores(attempt, kind) if values]
         return fmean(summaries) if summaries else None
 
     def signal(context: SignalContext) -> Floats:
@@ -51,15 +64,24 @@ entropy = averaged("entropies", fmean)
 
 
 def logprob_features(context: SignalContext) -> Floats:
-    """`[questions, 5]` of the served sample's tokens."""
-    return _features(context, "logprobs", lambda v: [log(1e-3 + abs(sum(v))), fmean(v), min(v), v[0], log(len(v))])
+    rows = [
+        LogprobFeatures(log(1e-3 + abs(sum(values))), fmean(values), min(values), values[0], log(len(values)))
+        for values in _served_scores(context, "logprobs")
+    ]
+    return np.array(rows)
 
 
 def entropy_features(context: SignalContext) -> Floats:
-    """`[questions, 4]` of the served sample's tokens."""
-    return _features(context, "entropies", lambda v: [fmean(v), max(v), v[0], log(1e-3 + abs(v[0]))])
+    rows = [
+        EntropyFeatures(fmean(values), max(values), values[0], log(1e-3 + abs(values[0])))
+        for values in _served_scores(context, "entropies")
+    ]
+    return np.array(rows)
 
 
-def _features(context: SignalContext, kind: Kind, row: Callable[[Sequence[float]], list[float]]) -> Floats:
-    need(context, kind)
-    return np.array([row(token_scores(one, kind)[one.served or 0] or [np.nan]) for one in context.attempts])
+def _served_scores(context: SignalContext, kind: Kind) -> Iterator[Sequence[float]]:
+    """Each served sample's values, or one NaN where it has none."""
+    for attempt in context.attempts:
+        position = served_position(attempt)
+        values = None if position is None else token_scores(attempt, kind)[position]
+        yield values or [np.nan]

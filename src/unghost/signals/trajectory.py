@@ -4,8 +4,7 @@ import numpy as np
 
 from unghost.corpus.records import Sample
 from unghost.corpus.trajectory import Trajectory
-from unghost.errors import Unavailable
-from unghost.signals.context import SignalContext
+from unghost.signals.context import Need, SignalContext
 from unghost.stats.estimate import Floats
 
 LOW_CONFIDENCE = 0.5
@@ -18,9 +17,7 @@ def trajectory_of(sample: Sample) -> Trajectory | None:
 
 
 def need_trajectories(context: SignalContext) -> None:
-    first = next((sample for one in context.attempts for sample in one.samples if sample.arrays), None)
-    if first is None or trajectory_of(first) is None:
-        raise Unavailable("needs a run of a diffusion model")
+    context.require(Need.TRAJECTORIES)
 
 
 def token_quantities(trajectory: Trajectory, position: int) -> list[float]:
@@ -36,9 +33,9 @@ def trajectory_features(context: SignalContext) -> Floats:
     """`[questions, 21]`: the mean, minimum and maximum over the first sample's answer tokens. NaN if it has none."""
     need_trajectories(context)
     features = np.full((len(context.attempts), 21), np.nan)
-    for row, one in zip(features, context.attempts, strict=True):
-        own = trajectory_of(one.samples[0])
-        if own and (answer := np.flatnonzero(own.commit_step[: own.draft_length[-1]] >= 0)).size:
-            quantities = np.array([token_quantities(own, position) for position in answer.tolist()])
+    for row, attempt in zip(features, context.attempts, strict=True):
+        trajectory = trajectory_of(attempt.samples[0])
+        if trajectory and (answer := np.flatnonzero(trajectory.commit_step[: trajectory.draft_length[-1]] >= 0)).size:
+            quantities = np.array([token_quantities(trajectory, position) for position in answer.tolist()])
             row[:] = np.concatenate([quantities.mean(0), quantities.min(0), quantities.max(0)])
     return features
