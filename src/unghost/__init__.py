@@ -15,13 +15,15 @@ if TYPE_CHECKING:
     from unghost.api.fitting import fit
     from unghost.api.grading import grade
     from unghost.api.guard import Guard, check
-    from unghost.api.live import Live, ask
+    from unghost.api.live import Checker, Live, ask
     from unghost.api.sampling import run, sample
     from unghost.api.serving import serve
     from unghost.corpus.records import Sample
+    from unghost.verifiers.protocol import Evidence, Passage, Stance
 
 __all__ = [
-    "Attempt", "Guard", "InputError", "Live", "ModelError", "Sample", "UnghostError",
+    "Attempt", "Checker", "Evidence", "Guard", "InputError", "Live", "ModelError", "Passage", "Sample", "Stance",
+    "UnghostError",
     "ask", "audit", "check", "compare", "fit", "grade", "run", "sample", "serve",
 ]  # fmt: skip
 
@@ -32,10 +34,11 @@ _HOMES = {
     "api.grading": ("grade",),
     "api.fitting": ("fit",),
     "api.guard": ("Guard", "check"),
-    "api.live": ("Live", "ask"),
+    "api.live": ("Checker", "Live", "ask"),
     "api.sampling": ("run", "sample"),
     "api.serving": ("serve",),
     "corpus.records": ("Sample",),
+    "verifiers.protocol": ("Evidence", "Passage", "Stance"),
 }
 
 

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 EXTRAS = {
     "local": ("torch", "transformers"),
-    "serve": ("fastapi", "uvicorn"),
+    "serve": ("aiohttp", "prometheus_client"),
     "ray": ("ray",),
 }
 

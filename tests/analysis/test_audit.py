@@ -227,12 +227,3 @@ def test_two_sources_are_told_apart_and_their_review_is_read_back(tmp_path):
     review = pl.read_csv(tmp_path / "review.csv").with_columns(correct=pl.col("source").str.ends_with("b.jsonl"))
     relabelled = unghost.audit(*sources, signals=TEXT, labels=review)
     assert [own.counts["ghost"] for own in relabelled.settings] == [2, 0]
-
-
-def test_other_processes_grade_a_large_source_alike(monkeypatch):
-    source = one_dataset(600)
-    source[300]["responses"] = ["<think>Cusco?</think> Lima", "I don't know", None]
-    alone = list(unghost.grade(source))
-    monkeypatch.setattr("unghost.answers.ahead.LARGE", 0)
-    monkeypatch.setattr("unghost.analysis.study.grade", None)  # so nothing can be graded here
-    assert list(unghost.grade(source)) == alone

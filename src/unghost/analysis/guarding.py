@@ -1,270 +1,168 @@
-"""How good a guard is: out of fold, beside its baselines, on held-out data sets, and for what it costs."""
+"""How good a guard is. Every count of flags is the saved guard's, on questions that it never learned from."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice
-from typing import Any, NamedTuple
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
 from unghost.analysis.audit import Findings, Setting, measure
-from unghost.analysis.detectability import FLICKERING, GHOST, LEFT_OUT, OTHER_ERROR, RIGHT, Classes, detectability
-from unghost.analysis.study import Study
-from unghost.analysis.table import Table, ratio
-from unghost.answers.state import State
-from unghost.corpus.records import Usage
-from unghost.guard.frozen import hold_out
-from unghost.guard.probe import MOST_ROWS
-from unghost.guard.scorer import Features, Scorer, Trainer
-from unghost.options import FitOptions
-from unghost.signals.catalogue import complete
-from unghost.signals.hidden import states_of
-from unghost.signals.text import served_text, size
-from unghost.stats.calibration import calibration_error, negatives_needed, promised_threshold, reliability
-from unghost.stats.estimate import Floats, Integers, Mask, Measured, share
-from unghost.stats.folds import out_of_fold
-from unghost.stats.ranking import auc
+from unghost.analysis.candidate import Candidate
+from unghost.analysis.choices import Choice, Transfer
+from unghost.analysis.detectability import FLICKERING, GHOST, LEFT_OUT, RIGHT, Classes, Detectability, detectability
+from unghost.errors import InputError
+from unghost.guard.verdict import Checked
+from unghost.options import Statistics
+from unghost.stats.calibration import calibration_error, reliability
+from unghost.stats.estimate import Estimate, Floats, Mask, Measured, share_among
+from unghost.stats.ranking import auc, rank_test
 
-_TEXT = ("disagreement", "length", "question")
-_TOKENS = ("sequence_logprob", "entropy")
+_CHANCE_P = 0.01  # weights whose ranking could arise by chance more often than this have learned nothing
+_NEARLY_BLIND = 0.15  # of errors caught
+_AMPLE = 16  # right answers for each false alarm allowed, at which a threshold can use over half of its allowance
+
+
+class Flagged(NamedTuple):
+    """How many questions of one kind there are, and the share of them that is flagged."""
+
+    questions: int
+    share: Measured
+
+
+@dataclass(frozen=True)
+class Performance:
+    """The saved guard on the held-out questions. `wrong` includes wrong answers served for "correct" questions."""
+
+    right: Flagged
+    ghost: Flagged
+    flickering: Flagged
+    wrong: Flagged
+    ranking: Detectability
+
+
+class CalibrationBin(NamedTuple):
+    risk: float
+    wrong_share: float
+    questions: int
 
 
 @dataclass(frozen=True)
 class Assessment(Findings):
-    """In each setting, the signal `guard` is the out-of-fold risk."""
+    """`held_out`, `by_setting` and `against_correct` have one entry for each setting.
+
+    A setting's `checks` are the saved guard's verdicts. Its signal `guard` is the risk under cross-validation, which
+    measures the way of fitting on every question; where only the threshold was set, that is the saved guard's too.
+    """
 
     signals: Sequence[str]
     fpr: float
     threshold: float
-    tables: Sequence[Table]
+    learned: bool
+    """Whether weights were learned here, and not only the threshold."""
+    warning: str | None
+    held_out: Sequence[Mask]
+    overall: Performance
+    by_setting: Sequence[Performance]
+    against_correct: Sequence[Mapping[str, Detectability]]
+    calibration: Sequence[CalibrationBin]
+    calibration_error: float
+    choices: Sequence[Choice]
+    transfer: Sequence[Transfer]
 
     def ghost_recall(self) -> dict[str, Measured]:
-        """The share of Ghosts caught out of fold, in each setting."""
-        return {setting.name: setting.controls[0].rows[0]["ghost_recall"] for setting in self.settings}
-
-
-class Cost(NamedTuple):
-    """For one question. NaN where the source does not say."""
-
-    calls: float = 0
-    tokens: float = 0
-    seconds: float = 0
-
-    @classmethod
-    def of(cls, usages: Sequence[Usage | None], questions: int) -> "Cost":
-        known = [usage for usage in usages if usage]
-        scale = ratio(len(usages), len(known) * questions) if usages else 0
-        tokens = sum(usage.prompt_tokens + usage.completion_tokens for usage in known)
-        return cls(
-            len(usages) / questions,
-            (tokens or (np.nan if usages else 0)) * scale,
-            sum(usage.seconds for usage in known) * scale,
-        )
+        """The share of each setting's held-out Ghosts that the saved guard flags."""
+        return {setting.name: found.ghost.share for setting, found in zip(self.settings, self.by_setting, strict=True)}
 
 
 @dataclass(frozen=True)
-class Candidate:
-    """A study as a guard sees it: the features of the `rows` whose served answer is graded, and each signal's cost.
+class Trial:
+    """A guard's verdicts on a candidate's questions, and which of those it never learned from."""
 
-    `regimes` is the study that says which errors are Ghosts. It has more samples than `study` for a one-sample guard.
-    """
-
-    study: Study
-    regimes: Study
-    rows: Integers
-    trainer: Trainer
-    costs: Mapping[str, Cost]
-
-    @classmethod
-    def of(cls, study: Study, regimes: Study, features: Features, costs: Mapping[str, Cost]) -> "Candidate":
-        graded = np.array([v.served_correct is not None and v.state is not State.EXCLUDED for v in study.verdicts])
-        rows = np.flatnonzero(np.all([graded, *map(complete, features.values())], axis=0))
-        wrong = np.array([not study.verdicts[i].served_correct for i in rows.tolist()], dtype=np.bool_)
-        datasets = np.unique([str(record.dataset) for record in study.records], return_inverse=True)[1]
-        trainer = Trainer(
-            {name: values[rows] for name, values in features.items()},
-            wrong,
-            wrong & study.flickering[rows],
-            study.disagreement[rows],
-            study.groups[rows],
-            datasets[rows],
-            list(islice(_unserved(study, rows), max(0, MOST_ROWS - len(rows)))) if "probe" in features else (),
-        )
-        return cls(study, regimes, rows, trainer, costs)
+    candidate: Candidate
+    checks: Sequence[Checked]
+    held_out: Mask
+    statistics: Statistics
 
     @property
-    def classes(self) -> Classes:
-        """Right served answers are the negatives. A wrong one to a "correct" question is an error of neither regime."""
-        regimes, of = self.regimes, np.full(len(self.study.records), LEFT_OUT)
-        kinds = [~self.trainer.wrong, regimes.ghost[self.rows], regimes.flickering[self.rows]]
-        of[self.rows] = np.select(kinds, [RIGHT, GHOST, FLICKERING], OTHER_ERROR)
-        return Classes(of, regimes.plurality, regimes.strata)
+    def risks(self) -> Floats:
+        return np.array([check.risk for check in self.checks], dtype=float)
 
-    def spread(self, values: Floats) -> Floats:
-        """Values for `rows`, among NaN for the other questions."""
-        result = np.full(len(self.study.records), np.nan)
-        result[self.rows] = values
-        return result
+    def performance(self, among: Mask | None = None) -> Performance:
+        rows = np.flatnonzero(self.held_out if among is None else self.held_out & among)
+        classes = self.candidate.classes.take(rows)
+        flagged = np.array([self.checks[row].flagged for row in rows.tolist()], dtype=np.bool_)
+        groups = self.candidate.study.groups[rows]
 
-    def out_of_fold(self, names: Sequence[str], seed: int) -> Floats:
-        trainer = self.trainer
-        return self.spread(out_of_fold(partial(trainer.risk, names), trainer.wrong, trainer.groups, seed=seed))
+        def of(kind: Mask) -> Flagged:
+            return Flagged(int(kind.sum()), share_among(flagged, kind, groups, "none was held out"))
 
-    def cost(self, names: Iterable[str]) -> Cost:
-        own = Cost.of([sample.usage for one in self.study.attempts for sample in one.samples], len(self.study.attempts))
-        return Cost(*np.sum([own, *(self.costs.get(name, Cost()) for name in names)], axis=0).tolist())
-
-
-def _unserved(study: Study, rows: Integers) -> Iterator[tuple[int, Floats, bool]]:
-    """Each other distinct graded answer of these questions: its row, its hidden states and whether it is wrong."""
-    for row, i in enumerate(rows.tolist()):
-        one = study.attempts[i]
-        for position in {one.responses.index(text) for text in one.distinct(study.rules) if text != one.answer}:
-            correct, states = study.verdicts[i].grades[position].correct, states_of(one.samples[position])
-            if correct is not None and states is not None:
-                yield row, states, not correct
-
-
-def settings_of(candidate: Candidate, risk: Floats, options: FitOptions) -> list[Setting]:
-    """The guard and its three baselines on each data set."""
-    study, classes = candidate.regimes, candidate.classes
-    scores = {
-        "guard": risk,
-        "disagreement": np.where(np.isnan(risk), np.nan, study.disagreement),
-        "length": candidate.spread(np.array([size(served_text(candidate.study.attempts[i])) for i in candidate.rows])),
-        "question": candidate.out_of_fold(["question"], options.statistics.seed),
-    }
-    datasets, settings = np.array([str(record.dataset) for record in study.records]), []
-    for dataset in dict.fromkeys(datasets):
-        rows = np.flatnonzero(datasets == dataset)
-        part, own, served = (
-            study.take(rows),
-            {name: values[rows] for name, values in scores.items()},
-            classes.take(rows),
+        return Performance(
+            right=of(classes.of == RIGHT),
+            ghost=of(classes.of == GHOST),
+            flickering=of(classes.of == FLICKERING),
+            wrong=of(~np.isin(classes.of, (RIGHT, LEFT_OUT))),
+            ranking=detectability(self.risks[rows], classes, self.statistics),
         )
-        paper = {
-            name: detectability(values, Classes.by_state(part), options.statistics) for name, values in own.items()
-        }
-        tables = [
-            Table(
-                "recall",
-                f"Errors caught at {options.fpr:.0%} false alarms",
-                [{"signal": name, **_recall(values, served, options.fpr)} for name, values in own.items()],
-                "Out of fold. A score with few distinct values cannot use all the false alarms allowed.",
-            ),
-            Table(
-                "against_correct",
-                'Against all "correct" questions, as in the paper',
-                [
-                    {"signal": name, "ghost_auc": d.ghost_auc, "flickering_auc": d.flickering_auc}
-                    for name, d in paper.items()
-                ],
-            ),
-        ]
-        settings.append(replace(measure(part, own, options.statistics, served), k=candidate.study.k, controls=tables))
-    return settings
 
+    def calibration(self) -> tuple[list[CalibrationBin], float]:
+        """How often held-out answers of each risk are wrong, and the expected calibration error."""
+        risks = self.risks[self.candidate.rows]
+        kept = self.held_out[self.candidate.rows] & ~np.isnan(risks)
+        risks, wrong = risks[kept], self.candidate.wrong[kept]
+        bins = [CalibrationBin(risk, share, int(n)) for risk, share, n in zip(*reliability(risks, wrong), strict=True)]
+        return bins, calibration_error(risks, wrong)
 
-def promise(candidate: Candidate, scorer: Scorer, threshold: float, options: FitOptions) -> Table:
-    _, held, _ = hold_out(candidate.trainer, options.fpr, options.statistics.seed)
-    flagged, of = (
-        scorer.risk(candidate.trainer.of(list(scorer.parts), held)) > threshold,
-        candidate.classes.of[candidate.rows[held]],
-    )
-    groups = {"right": of == RIGHT, "ghost": of == GHOST, "flickering": of == FLICKERING, "all wrong": of != RIGHT}
-    rows = [
-        {
-            "served_answers": name,
-            "questions": int(own.sum()),
-            "flagged_share": share(int(flagged[own].sum()), int(own.sum()), "there are none"),
-        }
-        for name, own in groups.items()
-    ]
-    return Table(
-        "promise",
-        "The saved guard on questions that it never learned from",
-        rows,
-        f'It flags a risk above {threshold:.3f}. All wrong includes wrong answers served for "correct" questions.',
-    )
+    def datasets(self) -> list[Mask]:
+        names = np.array([str(record.dataset) for record in self.candidate.study.records])
+        return [names == name for name in dict.fromkeys(names)]
 
-
-def calibration(candidate: Candidate, risk: Floats) -> Table:
-    own, wrong = risk[candidate.rows], candidate.trainer.wrong
-    rows = [
-        {"risk": a, "wrong_share": b, "questions": int(n)} for a, b, n in zip(*reliability(own, wrong), strict=True)
-    ]
-    return Table(
-        "calibration", "Calibration", rows, f"The expected calibration error is {calibration_error(own, wrong):.3f}."
-    )
-
-
-def transfer(candidate: Candidate, names: Sequence[str], risk: Floats) -> list[Table]:
-    """Each data set scored by a guard that learned only from the others."""
-    trainer, of, rows = candidate.trainer, candidate.classes.of[candidate.rows], []
-    for dataset in np.unique(trainer.datasets):
-        test = np.flatnonzero(trainer.datasets == dataset)
-        train = np.flatnonzero(~np.isin(trainer.groups, trainer.groups[test]))
-        if len(set(trainer.wrong[train])) == 2:
-            moved, own = trainer.risk(names, train, test), risk[candidate.rows[test]]
-            right, ghost = of[test] == RIGHT, of[test] == GHOST
-            rows.append(
-                {"held_out": candidate.study.records[candidate.rows[test[0]]].dataset}
-                | {
-                    "auc": auc(moved, ~right, right),
-                    "ghost_auc": auc(moved, ghost, right),
-                    "ghost_auc_when_seen": auc(own, ghost, right),
-                }
-            )
-    return [Table("transfer", "Transfer to a data set that was held out", rows)] if rows else []
-
-
-def choices(
-    candidate: Candidate, single: Candidate | None, names: Sequence[str], risk: Floats, options: FitOptions
-) -> Table:
-    """What each further kind of signal buys, and what one sample alone does."""
-    steps = [[name for name in names if name in kind] for kind in (_TEXT, _TOKENS)]
-    steps += [[name] for name in names if name not in _TEXT + _TOKENS]
-    rows, chosen = [], list[str]()
-    for step in filter(None, steps):
-        label = "text" if step[0] in _TEXT else "token scores" if step[0] in _TOKENS else step[0]
-        label, chosen = f"+ {label}" if chosen else label, [*chosen, *step]
-        scores = risk if len(chosen) == len(names) else candidate.out_of_fold(chosen, options.statistics.seed)
-        rows.append(_choice(label, candidate, chosen, scores, options.fpr))
-    if single and (alone := [name for name in names if name in single.trainer.features]):
-        rows.append(
-            _choice(
-                "all, from one sample", single, alone, single.out_of_fold(alone, options.statistics.seed), options.fpr
-            )
+    def setting(self, among: Mask, scores: Mapping[str, Floats]) -> tuple[Setting, dict[str, Detectability]]:
+        """One data set with the guard and its baselines, and the same scores against all "correct" questions."""
+        rows = np.flatnonzero(among)
+        study = self.candidate.regimes.take(rows)
+        scores = {name: values[rows] for name, values in scores.items()}
+        setting = measure(study, scores, self.statistics, self.candidate.classes.take(rows))
+        by_state = Classes.by_state(study)
+        return (
+            replace(setting, k=self.candidate.study.k, checks=[self.checks[row] for row in rows.tolist()]),
+            {name: detectability(values, by_state, self.statistics) for name, values in scores.items()},
         )
-    note = (
-        f"Out of fold, all data sets together, with recall at {options.fpr:.0%} false alarms. "
-        "Costs are for one question."
-    )
-    return Table("choices", "What each choice of signals costs and catches", rows, note)
+
+    def blindness(self, fpr: float) -> str | None:
+        """What to say of a guard that catches next to nothing, and what would help."""
+        found = self.performance()
+        kind, caught = ("Ghosts", found.ghost) if found.ghost.questions else ("wrong answers", found.wrong)
+        if not isinstance(caught.share, Estimate) or caught.share.value >= _NEARLY_BLIND:
+            return None
+        warning = (
+            f"This guard is nearly blind to {kind}: it caught {round(caught.share.value * caught.questions)} "
+            f"of the {caught.questions} that it never learned from."
+        )
+        of = self.candidate.classes.of[self.held_out]
+        risks = np.nan_to_num(self.risks[self.held_out], nan=1.0)
+        errors = risks[of == GHOST if found.ghost.questions else of != RIGHT]
+        within_reach = float((errors > np.quantile(risks[of == RIGHT], 1 - fpr / 2, method="lower")).mean())
+        more = ceil((_AMPLE / fpr / found.right.questions - 1) * len(self.candidate.rows))
+        if within_reach >= _NEARLY_BLIND and more > 0:
+            return (
+                f"{warning} Its threshold rests on only {found.right.questions} right answers, and so must be "
+                f"cautious. About {more:,} more labelled questions would let it catch some {within_reach:.0%}."
+            )
+        return (
+            f"{warning} More labels would help little, since its evidence does not tell them from right answers. "
+            "Add --documents or a verifier."
+        )
 
 
-def _choice(label: str, candidate: Candidate, names: Sequence[str], scores: Floats, fpr: float) -> dict[str, Any]:
-    classes = candidate.classes
-    ghost_auc = auc(scores, classes.of == GHOST, classes.of == RIGHT)
-    return {
-        "signals": label,
-        **candidate.cost(names)._asdict(),
-        "ghost_auc": ghost_auc,
-        "ghost_recall": _recall(scores, classes, fpr)["ghost_recall"],
-    }
-
-
-def _recall(scores: Floats, classes: Classes, fpr: float) -> dict[str, Any]:
-    right = scores[classes.of == RIGHT]
-    enough = len(right) >= negatives_needed(fpr) and not np.isnan(right).any()
-    flagged = scores > (promised_threshold(right, fpr) if enough else np.inf)
-
-    def caught(own: Mask) -> Any:
-        return share(int(flagged[own].sum()), int(own.sum()) * enough, "too few questions")
-
-    return {
-        "false_alarm_rate": caught(classes.of == RIGHT),
-        "ghost_recall": caught(classes.of == GHOST),
-        "flickering_recall": caught(classes.of == FLICKERING),
-    }
+def refuse_chance(candidate: Candidate, risks: Floats) -> None:
+    """Refuse risks, from weights that never saw their questions, that rank errors no better than chance."""
+    _, firsts = np.unique(candidate.groups, return_index=True)
+    risks, wrong = np.nan_to_num(risks[candidate.rows][firsts], nan=1.0), candidate.wrong[firsts]
+    _, p = rank_test(risks, wrong, ~wrong)
+    if p > _CHANCE_P:
+        raise InputError(
+            f"no guard was saved, because it learned nothing: its AUC on questions that it never saw is "
+            f"{auc(risks, wrong, ~wrong):.2f}, and 0.5 is chance. Check the labels, or add evidence: "
+            "--documents, a verifier, or a run with token scores."
+        )

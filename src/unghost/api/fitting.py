@@ -1,38 +1,46 @@
 """`fit`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from time import perf_counter
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
-from unghost.analysis import guarding
 from unghost.analysis.audit import is_collapsed
-from unghost.analysis.guarding import Assessment, Candidate, Cost
-from unghost.analysis.study import Study, common_k
-from unghost.api.auditing import Names
-from unghost.api.guard import Guard
+from unghost.analysis.candidate import Candidate
+from unghost.analysis.choices import Choice, Transfer, choice, growing, transfer
+from unghost.analysis.guarding import Assessment, Trial, refuse_chance
+from unghost.analysis.study import common_k
+from unghost.answers.status import Status
+from unghost.api.choosing import Signals
+from unghost.api.guard import Guard, as_the_guard_needs, checker_for, has_outside_evidence, require_evidence
+from unghost.api.learning import Wanted, from_one_sample, usable_signals
+from unghost.api.loading import LoadedSource, load, recorded
+from unghost.api.opening import as_fitted
 from unghost.api.results import Audit
-from unghost.api.wiring import Workbench, bulk, listed, one_model, recorded
-from unghost.corpus.records import Corpus
-from unghost.errors import InputError, Unavailable
-from unghost.guard.frozen import check_destination, freeze
-from unghost.models.opening import model_name
-from unghost.options import FitOptions, Source, configured
-from unghost.options.keywords import (
-    FitKeywords,
-)
-from unghost.options.values import GradeFunction
+from unghost.api.verifying import Verifiers, counting_calls, identified, one_model
+from unghost.corpus.sources import with_column
+from unghost.corpus.tables import paths_of
+from unghost.errors import InputError
+from unghost.guard.checker import Checker
+from unghost.guard.deciding import ALL_SAMPLES, decide
+from unghost.guard.examination import Examination
+from unghost.guard.saved import Learned, check_destination
+from unghost.guard.spec import GuardSpec, KnownModel, familiar_kinds
+from unghost.guard.threshold import FEWEST, Split, hold_out, hold_out_all, promising, require_right_answers
+from unghost.options import FitOptions, Source, configured, flattened
+from unghost.options.keywords import FitKeywords
+from unghost.options.values import FilePath, GradeFunction
 from unghost.report.sentences import COLLAPSED
-from unghost.sampling.plan import pinned, versions
-from unghost.signals.catalogue import GUARDING, SIGNALS, complete, select
-from unghost.signals.context import SignalContext
+from unghost.sampling.plan import versions
+from unghost.signals.signal import complete
+from unghost.signals.text import served_text, size
 from unghost.stats.estimate import Floats
 
-_COVERAGE = 0.9  # a signal that was not asked for is used if this share of the questions have it
-_FROM_ONE_SAMPLE = (*GUARDING[1:], "mean_logprob", "min_logprob")
+# With outside evidence the default weights are hard to beat, so learning takes this many right and wrong answers.
+_FEWEST_BESIDE_VERIFIERS = 40
+_REGIME_K = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,139 +50,211 @@ class Fit(Audit, Assessment):
     guard: Guard = field(repr=False)
 
 
-@bulk()
+@dataclass(frozen=True)
+class _Weights:
+    """A guard that lacks only its threshold, with what is known of it so far."""
+
+    guard: Guard
+    examination: Examination
+    split: Split
+    out_of_fold: Floats | None = None
+    choices: Sequence[Choice] = ()
+    transfer: Sequence[Transfer] = ()
+
+
 def fit(
     source: Source,
-    out: str | Path | None = None,
+    out: FilePath | None = None,
     *,
-    signals: Names = "default",
+    guard: Guard | FilePath | None = None,
+    signals: Signals = "default",
+    score: Signals = (),
     grader: GradeFunction | None = None,
-    **options: Unpack[FitKeywords],
+    **keywords: Unpack[FitKeywords],
 ) -> Fit:
-    """Learn a guard that flags wrong served answers, and save it in the folder `out`.
+    """Make a guard that flags wrong served answers at a promised false-alarm rate, and save it in the folder `out`.
 
-    By default it uses every signal that the source supports at no further cost, and the verifier if there is one.
-    `options` are those of `FitOptions`.
+    It learns from every signal that the source supports at no further cost, from the verifiers, and from `score`: your
+    own columns or functions. With too few labels for that, it sets only the default guard's threshold. Given a `guard`,
+    or "default", it keeps those weights and sets only the threshold.
     """
-    own = configured(FitOptions, options)
+    start = guard if isinstance(guard, Guard) else Guard() if guard in (None, "default") else Guard.load(guard or "")
+    options = configured(FitOptions, as_fitted(start.spec, keywords))
+    wanted = Wanted.of(signals, score)
+    if guard is not None and (wanted.named or wanted.columns or not wanted.with_defaults):
+        raise InputError("--guard keeps that guard's signals, so leave out --signals and --score")
     if out:
         check_destination(Path(out))
-    bench = Workbench(own.check, grader)
-    corpus = one_model(bench.read(source, gather=own.check.grade.source.k != 1), "a guard")
-    k = common_k(corpus.records, own.check.grade.source.k, corpus.name)
-    study = bench.study(corpus, corpus.records, k)
+    grade = options.check.grade
+    loaded = load(source, grade, grader, gather=grade.source.k != 1).with_gold()
+    corpus = as_the_guard_needs(one_model(loaded.corpus, "a guard"), start)
+    for column in wanted.columns:
+        corpus = with_column(corpus, column, "--score")
+    loaded = replace(loaded, corpus=corpus)
+    candidate = _candidate(loaded, common_k(corpus.records, grade.source.k, corpus.name))
+    require_right_answers(candidate.wrong, candidate.groups, options.fpr)
+
+    checker, verifiers = checker_for(start, loaded, options.check, candidate.study.k)
+    checker = replace(checker, functions=wanted.own_signals)
+    learns = guard is None and _can_learn(candidate, checker, wanted, options)
+    with counting_calls(checker.verifiers, len(corpus.records)):
+        if learns:
+            weights = _learn(loaded, candidate, checker, wanted, options)
+        else:
+            weights = _keep(start, loaded, candidate, checker, options)
+    spec = _spec(weights.guard.spec, loaded, candidate, verifiers, options)
+    result = _assess(replace(weights, guard=replace(weights.guard, spec=spec)), loaded, candidate, options)
+    if out:
+        result.guard.save(out)
+    return result
+
+
+def _candidate(loaded: LoadedSource, k: int) -> Candidate:
+    records = loaded.corpus.records
+    study = loaded.study(records, k)
     if is_collapsed(study):
         raise InputError(f"{COLLAPSED} Or fit a one-sample guard, with -k 1.")
-    regimes = (
-        study if k > 1 else bench.study(corpus, corpus.records, min(3, common_k(corpus.records, None, corpus.name)))
-    )
-    required, optional = _wanted(
-        listed(signals), bool(own.check.verifying.verifier or own.check.verifying.verifier_model)
-    )
-    candidate = _candidate(bench, corpus, study, regimes, required, [*optional, "question"])
-    names = [name for name in candidate.trainer.features if name in required + optional]
-    if "probe" in names and "question" in names and "question" not in required:
-        names.remove("question")  # the probe reads the question's own hidden state
-    if not len(candidate.rows):
-        raise InputError(f"no question in {corpus.name} has a graded served answer and every one of {', '.join(names)}")
-    scorer, threshold = freeze(candidate.trainer, names, own.fpr, own.statistics.seed)
-    guard = Guard(scorer, threshold, own.fpr, _fitted_for(bench, corpus, study, names))
-    if out:
-        guard.save(out)
-    risk, alone = (
-        candidate.out_of_fold(names, own.statistics.seed),
-        [name for name in names if name in _FROM_ONE_SAMPLE],
-    )
-    single = (
-        _candidate(bench, corpus, bench.study(corpus, corpus.records, 1), regimes, alone, [])
-        if k > 1 and alone
-        else None
-    )
-    tables = [
-        guarding.promise(candidate, scorer, threshold, own),
-        guarding.choices(candidate, single, names, risk, own),
-        *guarding.transfer(candidate, names, risk),
-        guarding.calibration(candidate, risk),
-    ]
-    unused = len(corpus.records) - len(candidate.rows)
-    notes = bench.notes([corpus]) + [
-        f"{unused:,} questions are left out: they abstain, are excluded, or lack a signal."
-    ] * bool(unused)
-    record = recorded(own, source=corpus.name, verifier=bench.verifier_corpus and bench.verifier_corpus.name)
-    settings = guarding.settings_of(candidate, risk, own)
-    return Fit(
-        record, settings, {corpus.name: corpus.settings}, versions(), notes, names, own.fpr, threshold, tables, guard
-    )
+    regime_k = k if k > 1 else min(_REGIME_K, common_k(records, None, loaded.corpus.name))
+    return Candidate(study, study if regime_k == k else loaded.study(records, regime_k))
 
 
-def _wanted(names: list[Any], verifying: bool) -> tuple[list[str], list[str]]:
-    """The signals that must be there, and those to use if they are."""
-    if not names or not all(isinstance(name, str) for name in names):
-        raise InputError("a guard needs signals by name, since a saved guard cannot hold a function")
-    required = [signal.name for signal in select(name for name in names if name != "default")]
-    if "online" in required and len(names) > 1:
-        raise InputError("the online detector is a guard by itself. Use --signals online alone.")
-    if "default" not in names:
-        return required, []
-    return [*["verifier"] * verifying, *required], list(GUARDING)
+def _can_learn(candidate: Candidate, checker: Checker, wanted: Wanted, options: FitOptions) -> bool:
+    """Whether enough labels are left once the threshold has its own. Signals that were named must be learned."""
+    split = hold_out(candidate.wrong, candidate.groups, options.fpr, options.statistics.seed)
+    wrong, groups = candidate.wrong[split.train], candidate.groups[split.train]
+    right_left, wrong_left = len(set(groups[~wrong])), len(set(groups[wrong]))
+    if wanted.required or not wanted.with_defaults:
+        if min(right_left, wrong_left) < FEWEST:
+            raise InputError(
+                f"learning needs {FEWEST} right and {FEWEST} wrong answers besides those that set the threshold, and "
+                f"{right_left} right and {wrong_left} wrong are left. Add questions, raise --fpr, or leave out "
+                "--signals and --score to set only the default guard's threshold."
+            )
+        return True
+    fewest = _FEWEST_BESIDE_VERIFIERS if has_outside_evidence(checker, candidate.study.records) else FEWEST
+    return min(right_left, wrong_left) >= fewest
 
 
-def _candidate(
-    bench: Workbench, corpus: Corpus, study: Study, regimes: Study, required: Sequence[str], optional: Sequence[str]
-) -> Candidate:
-    models = bench.models(corpus, study.k)
-    evidence, features, costs = (
-        SignalContext(study.attempts, study.rules, models),
-        dict[str, Floats](),
-        dict[str, Cost](),
-    )
-    consultants, count = [own for own in (models.verifier, models.author) if own], len(study.attempts)
-    graded = np.array([verdict.served_correct is not None for verdict in study.verdicts])
-    for name in [name for name in SIGNALS if name in required or name in optional]:
-        start = perf_counter()
-        try:
-            values = SIGNALS[name].vectors(evidence)
-        except Unavailable as error:
-            if name in required:
-                raise InputError(f"the signal {name} cannot be used: {error}") from None
-            continue
-        if name in required or complete(values)[graded].sum() >= _COVERAGE * graded.sum():
-            features[name] = values
-            spent: list[Any] = [usage for own in consultants for usage in own.spent]
-            if name == "verifier" and not spent:
-                spent = [sample.usage for witness in evidence.second_opinions if witness for sample in witness.samples]
-            asked = sum(map(bool, evidence.second_opinions)) if name == "verifier" else count
-            costs[name] = Cost.of(spent, max(asked, 1)) if spent else Cost(seconds=(perf_counter() - start) / count)
-        for own in consultants:
-            own.spent.clear()
-    return Candidate.of(study, regimes, features, costs)
+def _keep(guard: Guard, loaded: LoadedSource, candidate: Candidate, checker: Checker, options: FitOptions) -> _Weights:
+    """The guard's own weights. None of these questions taught it, so all can set its threshold."""
+    study = candidate.study
+    if guard.is_default:
+        require_evidence(checker, study.records, options.check.grade.source.served)
+    for name in guard.spec.score_functions:
+        if name not in checker.functions:
+            raise InputError(f"the guard was fitted with your function {name}. Give it again, as score=.")
+    examination = checker.examine(study.records, study.attempts)
+    guard = replace(guard, trust=examination.trust)
+    if guard.learned:
+        guard = replace(guard, learned=_allowing_gaps(guard.learned, examination, candidate))
+    return _Weights(guard, examination, hold_out_all(candidate.wrong, candidate.groups, options.statistics.seed))
 
 
-def _fitted_for(bench: Workbench, corpus: Corpus, study: Study, names: Sequence[str]) -> Mapping[str, Any]:
-    options, witness = bench.options.grade, bench.verifier_corpus
-    verifier: dict[str, Any] | None = None
-    if any(name.startswith("verifier") for name in names):
-        model = next(iter(bench.options.verifying.verifier_model), None)
-        verifier = {
-            "model": model and model_name(model),
-            "decoding": {"base_url": next(iter(bench.options.verifying.verifier_url), None)}
-            if isinstance(model, str)
-            else None,
-            "k": bench.verifier_k(study.k),
-        }
-        if witness:
-            verifier |= {"model": witness.records[0].model, "decoding": pinned(witness.settings)}
-            verifier["used"] = witness.settings.get("used")
-    return {
-        "model": corpus.records[0].model,
-        "k": study.k,
-        "decoding": pinned(corpus.settings),
-        "used": corpus.settings.get("used"),
-        "rules": asdict(options.rules),
-        "encoders": {"embedder": options.encoders.embedder, "nli": options.encoders.nli},
-        "served": options.source.served,
-        "conversations": any(record.prompt.turns for record in corpus.records),
-        "verifier": verifier,
-        "datasets": sorted({record.dataset for record in corpus.records if record.dataset}),
-        "versions": versions(),
+def _learn(
+    loaded: LoadedSource, candidate: Candidate, checker: Checker, wanted: Wanted, options: FitOptions
+) -> _Weights:
+    study, fpr, seed = candidate.study, options.fpr, options.statistics.seed
+    spec = GuardSpec(k=study.k, score_columns=tuple(wanted.columns), score_functions=tuple(wanted.own_signals))
+    checker = replace(checker, guard=Guard(spec), learning=True, weighs_claims=wanted.with_defaults)
+    examination = checker.examine(study.records, study.attempts)
+    expenses = usable_signals(wanted, checker, examination, candidate)
+    names = list(expenses)
+    trainer = candidate.trainer(examination, names)
+    out_of_fold = candidate.out_of_fold(trainer, names, seed)
+    refuse_chance(candidate, out_of_fold)
+
+    split = hold_out(candidate.wrong, candidate.groups, fpr, seed)
+    learned = Learned(trainer.fit(names, split.train), {name: examination.feature_names(name) for name in names})
+    guard = Guard(spec, _allowing_gaps(learned, examination, candidate), trust=examination.trust)
+    choices = [choice(label, candidate, trainer, some, expenses, fpr, seed) for label, some in growing(names)]
+    if study.k > 1 and (alone := from_one_sample(examination, names)):
+        single = Candidate(loaded.study(study.records, 1), study)
+        of_one = checker.examine_signals(single.study.attempts, examination)
+        if len(hold_out(single.wrong, single.groups, fpr, seed).train) >= 2 * FEWEST:
+            choices.append(choice("one sample", single, single.trainer(of_one, alone), alone, expenses, fpr, seed))
+    return _Weights(guard, examination, split, out_of_fold, choices, transfer(candidate, trainer, names, out_of_fold))
+
+
+def _allowing_gaps(learned: Learned, examination: Examination, candidate: Candidate) -> Learned:
+    """The weights, marked with what some questions lack. The threshold is set on those questions too."""
+    rows = list(examination.weighings)
+    may_lack = {
+        name
+        for name in learned.scorer.parts
+        if not complete(examination.features(name, learned.feature_names.get(name, ())))[rows].all()
     }
+    if any(Status.LOST in candidate.study.attempts[row].statuses for row in rows):
+        may_lack.add(ALL_SAMPLES)
+    return replace(learned, may_lack=frozenset(may_lack))
+
+
+def _spec(
+    spec: GuardSpec, loaded: LoadedSource, candidate: Candidate, verifiers: Verifiers, options: FitOptions
+) -> GuardSpec:
+    grade, records = options.check.grade, loaded.corpus.records
+    model = KnownModel.of(loaded.corpus)
+    return replace(
+        identified(verifiers).recorded_in(spec),
+        model=spec.model if spec.model.name and not model.decoding else model,
+        k=candidate.study.k,
+        served=grade.source.served,
+        rules=grade.rules,
+        encoders=grade.encoders,
+        encoder_dtype=grade.runtime.encoder_dtype,
+        reader=replace(grade.reader, reader_key_env=None),
+        reading=dict(loaded.opener.interpreter.versions),
+        checking=replace(options.check.checking, checker_key_env=None),
+        prompt_kinds=familiar_kinds([record.prompt for record in records]),
+        datasets=tuple(sorted({record.dataset for record in records if record.dataset})),
+        versions=versions(),
+    )
+
+
+def _assess(weights: _Weights, loaded: LoadedSource, candidate: Candidate, options: FitOptions) -> Fit:
+    """Set the threshold on the guard's own verdicts, and measure the guard that results."""
+    examination, rows, statistics = weights.examination, candidate.rows, options.statistics
+    risks = np.array([check.risk for check in decide(weights.guard, examination)], dtype=float)
+    threshold = promising(risks[rows[weights.split.right]], options.fpr)
+    guard = replace(weights.guard, chosen_threshold=threshold, fpr=options.fpr)
+    held_out = np.isin(np.arange(len(risks)), rows[weights.split.held_out])
+    trial = Trial(candidate, decide(guard, examination), held_out, statistics)
+    guard = replace(guard, warning=trial.blindness(options.fpr))
+
+    learned = weights.out_of_fold is not None
+    scores = {
+        "guard": candidate.spread(risks[rows]) if weights.out_of_fold is None else weights.out_of_fold,
+        "disagreement": candidate.spread(candidate.regimes.disagreement[rows]),
+        "length": candidate.spread(np.array([size(served_text(candidate.study.attempts[row])) for row in rows])),
+    }
+    if learned:
+        baseline = candidate.trainer(examination, ["question"])
+        scores["question"] = candidate.out_of_fold(baseline, ["question"], statistics.seed)
+    datasets = trial.datasets()
+    settings, against_correct = zip(*(trial.setting(among, scores) for among in datasets), strict=True)
+    calibration, calibration_error = trial.calibration()
+    corpus, verifying = loaded.corpus, options.check.verifying
+    notes = loaded.notes()
+    if unused := len(corpus.records) - len(rows):
+        notes.append(f"{unused:,} questions are left out: they abstain, or their answer is not graded.")
+    return Fit(
+        options=recorded(flattened(options)) | {"source": corpus.name},
+        settings=settings,
+        sources={corpus.name: corpus.settings},
+        versions=loaded.versions(),
+        notes=notes,
+        inputs=[*corpus.inputs, *paths_of(*verifying.verifier, verifying.documents)],
+        signals=guard.signals or list({name: None for check in trial.checks for name in check.drivers}),
+        fpr=options.fpr,
+        threshold=threshold,
+        learned=learned,
+        warning=guard.warning,
+        held_out=[held_out[among] for among in datasets],
+        overall=trial.performance(),
+        by_setting=[trial.performance(among) for among in datasets],
+        against_correct=against_correct,
+        calibration=calibration,
+        calibration_error=calibration_error,
+        choices=weights.choices,
+        transfer=weights.transfer,
+        guard=guard,
+    )

@@ -1,204 +1,243 @@
-"""A guard in use: `Guard`, `check` and `ask`."""
+"""A guard on answers that already exist: `Guard` and `check`."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, Unpack, overload
 
 from unghost.analysis.study import common_k
-from unghost.answers.consensus import Attempt
-from unghost.answers.interpreter import Interpreter
-from unghost.answers.status import Status
-from unghost.api.results import Listing
-from unghost.api.wiring import Workbench, asked_opinions, bulk, memory_of, one_model, reopens, verifier_for
-from unghost.corpus.records import Prompt, Record
+from unghost.api.choosing import Signals, scores_in
+from unghost.api.loading import LoadedSource, load
+from unghost.api.opening import ModelOpener, announce, as_fitted
+from unghost.api.results import Checks
+from unghost.api.verifying import Verifiers, counting_calls, one_model, open_verifiers
+from unghost.corpus.cells import passages
+from unghost.corpus.records import Corpus, Prompt, Record, Sample
 from unghost.corpus.rows import as_sample
-from unghost.errors import InputError, ModelError, Unavailable
-from unghost.guard.frozen import FrozenGuard
+from unghost.corpus.sources import with_column
+from unghost.corpus.tables import paths_of
+from unghost.errors import InputError, UnghostError
+from unghost.guard.checker import Checker
+from unghost.guard.deciding import NOTHING_TO_CHECK_WITH
+from unghost.guard.saved import SavedGuard
+from unghost.guard.spec import KnownModel
 from unghost.guard.verdict import Checked
-from unghost.models.encoders.suite import EncoderSuite
-from unghost.options import (
-    CheckOptions,
-    Encoders,
-    Rules,
-    Runtime,
-    Source,
-    Verifying,
-    configured,
-    flag,
-)
-from unghost.sampling.plan import differences, pinned
-from unghost.signals.catalogue import SIGNALS, complete
-from unghost.signals.context import SignalContext, SignalModels
-from unghost.stats.estimate import Floats
-from unghost.stats.linear import sigmoid
+from unghost.options import Checking, CheckOptions, Runtime, Source, configured
+from unghost.options.keywords import CheckKeywords
+from unghost.options.values import FilePath
+from unghost.signals.catalogue import custom
+from unghost.verifiers.models import AskedModel, RecordedModel
+from unghost.verifiers.protocol import Verifier
 
 log = logging.getLogger("unghost")
 
-_MAY_DIFFER = ("seeds", "base_url", "hidden", "dtype", "server", "hidden_layers")
+SERVED = "served"
 
 
-class Guard(FrozenGuard):
-    """Load one with `Guard.load(path)`, or take it from the result of `fit`."""
+class Guard(SavedGuard):
+    """Load one with `Guard.load(path)`, or take it from the result of `fit`. `Guard()` is the default guard."""
 
-    @property
-    def k(self) -> int:
-        return int(self.fitted_for["k"])
+    @overload
+    def check(self, source: Source, *, score: Signals = (), **keywords: Unpack[CheckKeywords]) -> Checks: ...
 
-    @property
-    def rules(self) -> Rules:
-        return Rules(**self.fitted_for["rules"])
+    @overload
+    def check(
+        self,
+        source: str,
+        responses: Sequence[str | Sample],
+        *,
+        verifier: str | Sequence[str] | None = None,
+        served: str | None = None,
+        context: str | Sequence[str] | None = None,
+        score: Signals = (),
+    ) -> Checked: ...
 
     def check(
-        self, source: Source, responses: Sequence[str] | None = None, *, verifier: Source = None, **options: Any
-    ) -> Any:
-        """Check a source, giving a `Listing`; or one question and its `responses`, giving a `Checked`.
-
-        For one question, `verifier` is the verifier's responses. `options` are those of `CheckOptions`.
-        """
+        self, source: Source, responses: Sequence[str | Sample] | None = None, **keywords: Any
+    ) -> Checks | Checked:
+        """Check a source; or one question and its `responses`, where `verifier` is another model's responses."""
         if responses is None:
-            return self._check_source(source, verifier, options)
-        if isinstance(responses, str) or len(responses) < self.k:
-            raise InputError(f"the guard was fitted for a list of {self.k} responses to a question")
-        prompt, models = Prompt("0", source), self._private_models
-        if verifier is not None:
-            opinions = [verifier] if isinstance(verifier, str) else verifier
-            witness = Record(prompt, samples=tuple(map(as_sample, opinions)))
-            k = (self.fitted_for["verifier"] or {"k": 1})["k"]
-            models = replace(
-                models, second_opinions=lambda _: [*self._private_models.interpreter.attempts([witness], k)]
-            )
-        samples = tuple(map(as_sample, responses))
-        record = Record(prompt, samples=samples, columns={"served": options.pop("served", None)})
-        if options or bool(self.fitted_for["served"]) != (record.columns["served"] is not None):
-            raise InputError(
-                "one question takes only `verifier`, and `served` text if and only if the guard was fitted "
-                "with --served"
-            )
-        return self.judge(
-            models.interpreter.attempts([record], self.k, self.fitted_for["served"] and "served"),
-            models,
-        )[0]
+            return check(self, source, **keywords)
+        if unknown := keywords.keys() - {"verifier", "served", "context", "score"}:
+            raise InputError(f"one question takes only verifier, served, context and score, not {min(unknown)}")
+        return self._check_one(str(source), responses, **keywords)
 
-    def judge(self, attempts: Sequence[Attempt], models: SignalModels) -> list[Checked]:
-        """The verdict on each attempt."""
-        verdicts = [self._without_risk(one) for one in attempts]
-        rows = [i for i, verdict in enumerate(verdicts) if verdict is None]
-        evidence = SignalContext([attempts[i] for i in rows], self.rules, models)
-        features, lacking = dict[str, Floats](), dict[int, str]()
-        for name, part in self.scorer.parts.items() if rows else ():
-            try:
-                values, why = SIGNALS[name].vectors(evidence), "is missing for this question"
-            except (Unavailable, ModelError) as error:
-                values, why = np.full((len(rows), part.weights.size), np.nan), f"cannot be had: {error}"
-            if values[0].size != part.weights.size:
-                raise InputError(
-                    f"the signal {name} has {values[0].size} features here, "
-                    f"and the guard was fitted on {part.weights.size}"
-                )
-            features[name] = np.nan_to_num(values)
-            lacking |= {int(row): f"the signal {name} {why}" for row in np.flatnonzero(~complete(values))}
-        shares = self.scorer.contributions(features) if rows else {}
-        for row, i in enumerate(rows):
-            one, drivers = attempts[i], {name: float(values[row]) for name, values in shares.items()}
-            risk = float(sigmoid(np.asarray(sum(drivers.values()) + self.scorer.bias)))
-            ranked = {name: round(drivers[name], 3) for name in sorted(drivers, key=drivers.__getitem__, reverse=True)}
-            verdicts[i] = (
-                unchecked(one, lacking[row])
-                if row in lacking
-                else Checked(one.prompt.id, one.answer, "answered", risk, risk > self.threshold, ranked)
-            )
-        return [verdict for verdict in verdicts if verdict]
+    def _check_one(
+        self,
+        question: str,
+        responses: Sequence[str | Sample],
+        verifier: str | Sequence[str] | None = None,
+        served: str | None = None,
+        context: str | Sequence[str] | None = None,
+        score: Signals = (),
+    ) -> Checked:
+        record = one_record(self, question, responses, served, context)
+        checker = with_functions(self._private_checker, score)
+        if verifier is not None:
+            samples = tuple(map(as_sample, [verifier] if isinstance(verifier, str) else verifier))
+            known = self.spec.verifiers[0] if self.spec.verifiers else None
+            corpus = Corpus("verifier", [Record(record.prompt, samples=samples)])
+            name, k = (known.name, known.k) if known else ("verifier", len(samples))
+            checker = replace(checker, verifiers=[RecordedModel(name, corpus, k, checker.interpreter)])
+        return checker.check_records([record], None if served is None else SERVED)[0]
 
     @cached_property
-    def _private_models(self) -> SignalModels:
-        return self.models(Runtime())
-
-    def models(self, runtime: Runtime) -> SignalModels:
-        """Encoders that keep nothing, since live questions are private."""
-        encoders = Encoders(**self.fitted_for["encoders"])
-        return SignalModels(Interpreter(self.rules, EncoderSuite(encoders, runtime)))
-
-    def with_verifier(
-        self, models: SignalModels, options: Verifying, runtime: Runtime, memory: Path | None = None
-    ) -> SignalModels:
-        """The models with the guard's verifier, if the guard or the options say how to reach it."""
-        second, named = self.fitted_for["verifier"], next(iter(options.verifier_model), None)
-        if not second or not (named or (second["model"] and (options.verifier_url or reopens(second)))):
-            return models
-        refuse_other(second, named if isinstance(named, str) else None, {}, "--verifier-model")
-        verifier = verifier_for(named or second["model"], second["decoding"] or {}, options, runtime, memory)
-        return replace(models, verifier=verifier, second_opinions=asked_opinions(verifier, second["k"], self.rules))
-
-    def _without_risk(self, one: Attempt) -> Checked | None:
-        if Status.LOST in one.statuses:
-            lost = one.samples[one.statuses.index(Status.LOST)]
-            return unchecked(one, f"a sample is lost ({lost.error or lost.finish})")
-        if one.answer is None:
-            return Checked(one.prompt.id, next((one.responses[i] for i in one.declined), None), "declined", None, False)
-        return None
-
-    @bulk()
-    def _check_source(self, source: Source, verifier: Source, options: Mapping[str, Any]) -> Listing[Checked]:
-        fitted, second = self.fitted_for, self.fitted_for["verifier"] or {}
-        fixed = {
-            **fitted["rules"],
-            **fitted["encoders"],
-            "k": self.k,
-            "served": fitted["served"],
-            "verifier_k": second.get("k"),
-        }
-        if clash := next((name for name in fixed if options.get(name, fixed[name]) != fixed[name]), None):
-            raise InputError(f"the guard was fitted with {flag(clash)} {fixed[clash]}, not {options[clash]}")
-        bench = Workbench(configured(CheckOptions, {**options, **fixed, "k": None, "verifier": verifier}))
-        corpus = one_model(bench.read(source, graded=False, gather=self.k > 1), "a guard")
-        if max(len(record.samples) for record in corpus.records) < self.k:
-            raise InputError(
-                f"the guard was fitted for {self.k} samples a question, "
-                f"and {corpus.name} has {common_k(corpus.records, None, '')}"
-            )
-        refuse_other(fitted, corpus.records[0].model, corpus.settings, corpus.name)
-        if witness := bench.verifier_corpus:
-            refuse_other(second, witness.records[0].model, witness.settings, f"the verifier {witness.name}")
-        models = bench.models(corpus, self.k)
-        models = (
-            models if witness else self.with_verifier(models, bench.options.verifying, bench.runtime, memory_of(corpus))
-        )
-        verdicts = self.judge(bench.interpreter.attempts(corpus.records, self.k, fitted["served"]), models)
-        if reasons := [verdict.reason for verdict in verdicts if verdict.status == "unchecked"]:
-            log.warning("%d answers are unchecked, and so flagged. The first: %s.", len(reasons), reasons[0])
-        return Listing(verdicts)
+    def _private_checker(self) -> Checker:
+        """With models that keep nothing, since single questions are private."""
+        spec = self.spec
+        opener = ModelOpener(spec.rules, spec.reader, spec.encoders, Runtime(encoder_dtype=spec.encoder_dtype), None)
+        return checker_of(self, opener, [], spec.checking)
 
 
-def unchecked(one: Attempt, reason: str) -> Checked:
-    return Checked(one.prompt.id, one.answer, "unchecked", None, True, reason=reason)
+def one_record(
+    guard: SavedGuard,
+    question: str,
+    responses: Sequence[str | Sample],
+    served: str | None,
+    context: str | Sequence[str] | None,
+) -> Record:
+    """One question from Python as a record, unless the guard was fitted for another kind."""
+    k = guard.spec.k or 1
+    if isinstance(responses, str) or len(responses) < k:
+        raise InputError(f"the guard needs a list of {k} or more responses to a question")
+    if guard.learned and (guard.spec.served is None) != (served is None):
+        raise InputError("give `served` text if and only if the guard was fitted with --served")
+    prompt = Prompt("0", question, passages(context if isinstance(context, str | None) else list(context)))
+    return Record(prompt, samples=tuple(map(as_sample, responses)), columns={SERVED: served})
 
 
-def refuse_other(fitted: Mapping[str, Any], model: str | None, settings: Mapping[str, Any], name: str) -> None:
-    """Refuse a model or settings that contradict the fitted ones. What is not recorded contradicts nothing."""
-    ours = {"model": fitted.get("model"), "decoding": fitted.get("decoding"), "used": fitted.get("used")}
-    theirs: dict[str, Any] = {"model": model, "decoding": pinned(settings), "used": settings.get("used")}
-    for part, own in ours.items():
-        other = theirs[part]
-        if isinstance(own, Mapping) and other:
-            own, other = (
-                {key: side[key] for key in own.keys() & other.keys() if key not in _MAY_DIFFER} for side in (own, other)
-            )
-        for setting, before, now in differences({part: own}, {part: other}) if own and other else ():
-            if (before, now) not in (("batch", "server"), ("server", "batch")):  # two ways to send one request
-                raise InputError(
-                    f"the guard was fitted with {setting} {before!r}, and {name} has {now!r}. Fit a guard on such data."
-                )
+def loaded(guard: SavedGuard | FilePath | None) -> SavedGuard:
+    if guard is None:
+        return Guard()
+    return guard if isinstance(guard, SavedGuard) else Guard.load(guard)
 
 
-def loaded(guard: Guard | str | Path) -> Guard:
-    return guard if isinstance(guard, Guard) else Guard.load(guard)
+@overload
+def check(source: Source, /, *, score: Signals = (), **keywords: Unpack[CheckKeywords]) -> Checks: ...
 
 
-def check(guard: Guard | str | Path, source: Source, *, verifier: Source = None, **options: Any) -> Listing[Checked]:
-    """The risk of each served answer in a source, which needs no gold. `options` are those of `CheckOptions`."""
-    return loaded(guard)._check_source(source, verifier, options)
+@overload
+def check(
+    guard: SavedGuard | FilePath | None = None,
+    source: Source | None = None,
+    *,
+    score: Signals = (),
+    **keywords: Unpack[CheckKeywords],
+) -> Checks: ...
+
+
+def check(guard: Any = None, source: Any = None, *, score: Signals = (), **keywords: Any) -> Checks:
+    """The risk of each served answer in a source, with its evidence. No gold is needed.
+
+    With no guard, the default guard is used. `score` gives again any function of yours that a guard was fitted with.
+    """
+    if source is None:
+        guard, source = None, guard
+    if source is None or isinstance(source, SavedGuard):
+        raise InputError("name a source: a run folder, or a file of questions and responses")
+    saved = loaded(guard)
+    options = configured(CheckOptions, as_fitted(saved.spec, keywords))
+    source = load(source, options.grade, gather=(saved.spec.k or 1) > 1)
+    corpus = as_the_guard_needs(source.corpus, saved)
+    k = common_k(corpus.records, options.grade.source.k, corpus.name)
+    records = [record._replace(samples=record.samples[: options.grade.source.k]) for record in corpus.records]
+    checker, _ = checker_for(saved, source, options, k)
+    checker = with_functions(checker, score)
+    if saved.is_default:
+        require_evidence(checker, records, options.grade.source.served)
+    notes = [*checker.notes(), *_unknown_model(saved, corpus)]
+    announce([*corpus.notes, *notes])
+    with counting_calls(checker.verifiers, len(records)):
+        verdicts = checker.check_records(records, options.grade.source.served)
+    _report_gaps(verdicts)
+    announce(checker.interpreter.encoders.notes())
+    inputs = [*corpus.inputs, *paths_of(guard, *options.verifying.verifier, options.verifying.documents)]
+    return Checks(verdicts, [record.prompt for record in records], saved.threshold, [*source.notes(), *notes], inputs)
+
+
+def checker_of(guard: SavedGuard, opener: ModelOpener, verifiers: Sequence[Verifier], checking: Checking) -> Checker:
+    return Checker(guard, opener.interpreter, verifiers, opener.claim_checker(checking), checking.claims)
+
+
+def checker_for(guard: SavedGuard, source: LoadedSource, options: CheckOptions, k: int) -> tuple[Checker, Verifiers]:
+    """The pipeline for a source's answers, and its verifiers."""
+    verifiers = open_verifiers(options.verifying, source.opener, guard, k)
+    checker = checker_of(guard, source.opener, verifiers.all, options.checking)
+    refuse_changed_verifiers(checker)
+    return replace(checker, author=source.author()), verifiers
+
+
+def refuse_changed_verifiers(checker: Checker) -> None:
+    """Refuse a verifier that answers to its old name, but is no longer the model that the guard was fitted with."""
+    known = {verifier.name: verifier.model for verifier in checker.guard.spec.verifiers}
+    for verifier in checker.verifiers:
+        model = known.get(verifier.name)
+        if isinstance(verifier, AskedModel) and model and "identity" in (model.used or {}):
+            try:
+                identity = verifier.model.identity
+            except UnghostError:
+                continue  # it is down, which each verdict will say
+            model.refuse_other(KnownModel(used={"identity": identity}), f"the verifier {verifier.name}")
+
+
+def with_functions(checker: Checker, score: Signals) -> Checker:
+    """The checker with the user's own signals, which a saved guard can only name."""
+    functions = {signal.name: signal for signal in map(custom, scores_in(score).functions)}
+    for name in checker.guard.spec.score_functions:
+        if name not in functions:
+            raise InputError(f"the guard was fitted with your function {name}. Give it again in Python, as score=.")
+    return replace(checker, functions=functions)
+
+
+def as_the_guard_needs(corpus: Corpus, guard: SavedGuard) -> Corpus:
+    """The corpus with the guard's columns, unless it contradicts what the guard was fitted for."""
+    spec = guard.spec
+    if spec.k is None:
+        return corpus
+    one_model(corpus, "a guard")
+    if max(len(record.samples) for record in corpus.records) < spec.k:
+        has = common_k(corpus.records, None, corpus.name)
+        raise InputError(f"the guard was fitted for {spec.k} samples a question, and {corpus.name} has {has}")
+    spec.model.refuse_other(KnownModel.of(corpus), corpus.name)
+    for column in spec.score_columns:
+        corpus = with_column(corpus, column, "the guard")
+    return corpus
+
+
+def has_outside_evidence(checker: Checker, records: Sequence[Record]) -> bool:
+    return bool(checker.verifiers) or checker.claims or any(record.prompt.passages for record in records)
+
+
+def require_evidence(checker: Checker, records: Sequence[Record], served: str | None) -> None:
+    """Refuse a source of which the default guard could judge no row."""
+
+    def has_own_evidence(record: Record) -> bool:
+        has_other_sample = len(record.samples) > 1 or (served and record.columns.get(served) != record.samples[0].text)
+        return bool(has_other_sample or record.samples[0].logprobs or record.samples[0].entropies)
+
+    answered = [record for record in records if record.samples]
+    if not checker.verifiers and not any(record.prompt.passages or has_own_evidence(record) for record in answered):
+        raise InputError(f"{NOTHING_TO_CHECK_WITH}.")
+
+
+def _unknown_model(guard: SavedGuard, corpus: Corpus) -> list[str]:
+    fitted, given = guard.spec.model.name, corpus.records[0].model
+    if guard.fpr is None or (fitted and given):
+        return []
+    if fitted:
+        return [f"{corpus.name} does not name its model. The guard's promise holds only if that is {fitted}."]
+    return [
+        "This guard was fitted on answers that name no model, so it cannot tell whether "
+        f"{f'they were by {given}' if given else 'these are by the same one'}. Its promise holds only if so. "
+        "Add a model column to the data that you fit on, and another model's answers are refused."
+    ]
+
+
+def _report_gaps(verdicts: Sequence[Checked]) -> None:
+    unchecked = [verdict.reason for verdict in verdicts if verdict.status == "unchecked"]
+    if unchecked:
+        log.warning("%d answers are unchecked, and so flagged. The first: %s.", len(unchecked), unchecked[0])
+    weakened = [verdict.reason for verdict in verdicts if verdict.status == "answered" and verdict.reason]
+    if weakened:
+        log.warning("%d answers were judged without a verifier that failed. The first: %s.", len(weakened), weakened[0])

@@ -1,125 +1,207 @@
-"""A guard in front of its model: `Live` and `ask`."""
+"""A guard on answers as they are given: `Checker`, `Live` and `ask`."""
 
+import asyncio
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from typing import Any, Unpack, overload
 
-import numpy as np
-
-from unghost.api.guard import Guard, loaded, refuse_other
-from unghost.api.wiring import model_spec, reopens
-from unghost.corpus.records import Prompt, Record, Sample
-from unghost.corpus.trajectory import Trajectory
-from unghost.errors import InputError, ModelError
+from unghost.api.choosing import Signals
+from unghost.api.guard import SERVED, checker_of, loaded, one_record, refuse_changed_verifiers, with_functions
+from unghost.api.opening import ModelOpener, announce, as_fitted
+from unghost.api.verifying import open_verifiers
+from unghost.corpus.records import Sample
+from unghost.corpus.sources import record_of
+from unghost.errors import InputError
+from unghost.guard import checker as pipeline
+from unghost.guard import live
+from unghost.guard.saved import SavedGuard
+from unghost.guard.spec import KnownModel
 from unghost.guard.verdict import Checked
-from unghost.options import LiveOptions, Model, configured, flag
-from unghost.sampling.cached import CachedModel
-from unghost.signals.online import checkpoints, features_at
-from unghost.stats.linear import sigmoid
+from unghost.options import LONG_REPLY, LiveOptions, Model, configured, flag, flattened, with_values
+from unghost.options.keywords import LiveKeywords
+from unghost.options.values import FilePath
+from unghost.signals.catalogue import SIGNALS
+from unghost.signals.context import Need
+from unghost.verifiers.asking import InBackground
 
 log = logging.getLogger("unghost")
 
-# Takes the denoising steps done and the risk so far. Returning True stops the generation.
-OnWarning = Callable[[int, float], bool | None]
+AnyGuard = SavedGuard | FilePath | None
 
 
-class Live:
-    """Samples with the settings that the guard was fitted for. Keep one to ask many questions of a loaded model.
+class Checker:
+    """Judges answers that already exist, with its models kept loaded. Any thread or task may use it."""
 
-    `model` and `verifier_model` are needed only where the guard was fitted on recorded files or on a function.
-    `options` are those of `LiveOptions`.
+    def __init__(self, guard: AnyGuard = None, *, score: Signals = (), **keywords: Unpack[LiveKeywords]) -> None:
+        self._checker = open_checker(guard, configured(LiveOptions, keywords), score)
+        announce(self._checker.notes())
+
+    def check(
+        self,
+        question: str | Mapping[str, Any],
+        answer: str | Sequence[str | Sample] | None = None,
+        *,
+        context: str | Sequence[str] | None = None,
+        samples: Sequence[str | Sample] = (),
+    ) -> Checked:
+        """Judge a question's answer, beside the model's other `samples`; or its responses; or a source row."""
+        guard = self._checker.guard
+        if isinstance(question, Mapping):
+            return self._checker.check_records([record_of(question)], guard.spec.served)[0]
+        if answer is None:
+            raise InputError("give the answer to check, after the question")
+        if not isinstance(answer, str):
+            return self._checker.check_records([one_record(guard, question, answer, None, context)])[0]
+        responses = samples if guard.spec.served else [answer, *samples]
+        record = one_record(guard, question, responses, answer if guard.spec.served else None, context)
+        return self._checker.check_records([record._replace(columns={SERVED: answer})], SERVED)[0]
+
+    async def acheck(
+        self,
+        question: str | Mapping[str, Any],
+        answer: str | Sequence[str | Sample] | None = None,
+        *,
+        context: str | Sequence[str] | None = None,
+        samples: Sequence[str | Sample] = (),
+    ) -> Checked:
+        """`check`, without blocking the event loop. Calls that overlap share the encoders' batches."""
+        return await asyncio.wrap_future(
+            InBackground().submit(self.check, question, answer, context=context, samples=samples)
+        )
+
+
+class Live(live.Live):
+    """Samples and checks. Keep one to ask many questions of a loaded model.
+
+    `model` is needed unless the guard records how to reach its own.
     """
 
     def __init__(
-        self, guard: Guard | str | Path, model: Model | None = None, *, preflight: bool = True, **options: Any
+        self,
+        guard: AnyGuard = None,
+        model: Model | None = None,
+        *,
+        preflight: bool = True,
+        score: Signals = (),
+        **keywords: Unpack[LiveKeywords],
     ) -> None:
-        self.guard, own = loaded(guard), configured(LiveOptions, options)
-        fitted = self.guard.fitted_for
-        if fitted["served"]:
-            raise InputError(
-                f"this guard judges the column {fitted['served']}, which only your own system produces. Use check."
-            )
-        if not (model or ((reopens(fitted) or own.answering.base_url) and fitted["model"])):
-            raise InputError(
-                "this guard does not record how to reach its model. Give --base-url, or --model for a local one."
-            )
-        refuse_other(fitted, model if isinstance(model, str) else None, {}, "--model")
-        decoding = _decoding(fitted, own)
-        preflight = self.guard.k > 1 and (preflight or own.answering.base_url not in (None, decoding.get("base_url")))
-        reach = {
-            "base_url": own.answering.base_url or decoding.get("base_url"),
-            "hidden": "probe" in self.guard.scorer.parts,
-        }
-        self.author = CachedModel(
-            replace(model_spec(model or fitted["model"], {**decoding, **reach}, own.runtime), preflight=preflight)
+        opened = open_live(guard, model, configured(LiveOptions, keywords), preflight=preflight, score=score)
+        super().__init__(opened.checker, opened.author, opened.k)
+        announce(self.checker.notes())
+
+
+@overload
+def ask(
+    question: str,
+    /,
+    *,
+    context: str | Sequence[str] | None = None,
+    model: Model | None = None,
+    **keywords: Unpack[LiveKeywords],
+) -> Checked: ...
+
+
+@overload
+def ask(
+    guard: AnyGuard = None,
+    question: str | None = None,
+    *,
+    context: str | Sequence[str] | None = None,
+    model: Model | None = None,
+    on_warning: live.OnWarning | None = None,
+    **keywords: Unpack[LiveKeywords],
+) -> Checked: ...
+
+
+def ask(
+    guard: AnyGuard = None,
+    question: str | None = None,
+    *,
+    context: str | Sequence[str] | None = None,
+    model: Model | None = None,
+    on_warning: live.OnWarning | None = None,
+    **keywords: Any,
+) -> Checked:
+    """Sample and check one question. With no guard, the default guard is used."""
+    if question is None and isinstance(guard, str):
+        guard, question = None, guard
+    if question is None:
+        raise InputError("give a question to ask")
+    return Live(guard, model, preflight=False, **keywords).ask(question, context, on_warning)
+
+
+def open_checker(guard: AnyGuard, options: LiveOptions, score: Signals = ()) -> pipeline.Checker:
+    """The pipeline for live questions, which are private: nothing of them is cached."""
+    saved = loaded(guard)
+    options, opener = _as_fitted(saved, options)
+    verifiers = open_verifiers(options.verifying, opener, saved, options.answering.k or 1)
+    if options.answering.threshold is not None:
+        saved = replace(saved, chosen_threshold=options.answering.threshold, fpr=None)
+    checker = checker_of(saved, opener, verifiers.all, options.checking)
+    refuse_changed_verifiers(checker)
+    return with_functions(checker, score)
+
+
+def open_live(
+    guard: AnyGuard, model: Model | None, options: LiveOptions, *, preflight: bool = True, score: Signals = ()
+) -> live.Live:
+    """The pipeline, with the model that answers."""
+    saved = loaded(guard)
+    spec = saved.spec
+    if own_columns := [*filter(None, [spec.served]), *spec.score_columns]:
+        raise InputError(
+            f"this guard needs the column {own_columns[0]}, which only your own system produces. Use check."
         )
-        if reopens(fitted) and isinstance(self.author.spec.model, str):
-            refuse_other(fitted, None, {"used": self.author.sampler.settings}, "the model as loaded")
-        self.models = self.guard.with_verifier(
-            replace(self.guard.models(own.runtime), author=self.author), own.verifying, own.runtime
+    options, opener = _as_fitted(saved, options)
+    base_url = options.answering.base_url
+    model = model or (spec.model.name if spec.model.can_be_opened or base_url else None)
+    if model is None and spec.k is None:
+        raise InputError("name the model to ask with --model, and add --base-url if it is on a server")
+    if model is None:
+        raise InputError(
+            "this guard does not record how to reach its model. Give --base-url, or --model for a local one."
         )
+    spec.model.refuse_other(KnownModel(model if isinstance(model, str) else None), "--model")
 
-    def ask(self, question: str, context: str | None = None, on_warning: OnWarning | None = None) -> Checked:
-        """Sample and check one question. An online guard calls `on_warning` once the risk passes its threshold."""
-        if not question.strip():
-            raise InputError("the question is empty")
-        prompt = Prompt("0", question, (context,) if context else ())
-        if on_warning and "online" in self.guard.scorer.parts:
-            return self._watch(prompt, on_warning)
-        return self.ask_many([prompt])[0][0]
-
-    def ask_many(self, prompts: Sequence[Prompt]) -> list[tuple[Checked, Sequence[Sample]]]:
-        """Each prompt's verdict and samples, drawn together."""
-        samples = self.author.ask(prompts, self.guard.k)
-        if all(own.finish == "failed" for drawn in samples for own in drawn):
-            raise ModelError(f"the model did not answer: {samples[0][0].error}")
-        return list(zip(self._judge(prompts, samples), samples, strict=True))
-
-    def _judge(self, prompts: Sequence[Prompt], samples: Sequence[Sequence[Sample]]) -> list[Checked]:
-        records = [Record(prompt, samples=tuple(own)) for prompt, own in zip(prompts, samples, strict=True)]
-        return self.guard.judge(self.models.interpreter.attempts(records, self.guard.k), self.models)
-
-    def _watch(self, prompt: Prompt, on_warning: OnWarning) -> Checked:
-        guard, sampler, warned = self.guard, self.author.sampler, list[float]()
-        stages, part = checkpoints(sampler.settings["steps"]), guard.scorer.parts["online"]
-
-        def stop(done: int, trajectories: Callable[[], list[Trajectory]]) -> bool:
-            if warned or done not in stages:
-                return False
-            logit = part(features_at(prompt, trajectories(), done, guard.rules))[stages.index(done)]
-            if (risk := float(sigmoid(np.asarray(logit + guard.scorer.bias)))) <= guard.threshold:
-                return False
-            warned.append(risk)
-            return bool(on_warning(done, risk))
-
-        samples = sampler.watch(self.author.keyed(prompt), guard.k, stop)  # type: ignore[attr-defined]
-        return self._judge([prompt], [samples])[0] if samples else Checked(prompt.id, None, "stopped", warned[0], True)
+    k = options.answering.k or 1
+    decoding = _decoding(saved, options)
+    has_moved = base_url not in (None, decoding.get("base_url"))
+    decoding["base_url"] = base_url or decoding.get("base_url")
+    decoding["hidden"] = any(Need.HIDDEN_STATES in SIGNALS[name].needs for name in saved.signals if name in SIGNALS)
+    key_env = options.runtime.api_key_env
+    author = opener.model(model, "answering", decoding, key_env, preflight=k > 1 and (preflight or has_moved))
+    if spec.model.can_be_opened and isinstance(model, str):
+        spec.model.refuse_other(KnownModel(used=dict(author.sampler.settings)), "the model as loaded")
+    elif spec.model.used and not isinstance(model, str):
+        spec.model.refuse_other(KnownModel(used={"identity": author.identity}), "the function given")
+    return live.Live(replace(open_checker(saved, options, score), author=author), author, k)
 
 
-def _decoding(fitted: Mapping[str, Any], options: LiveOptions) -> Mapping[str, Any]:
-    """The settings that the guard records, or for one fitted on a file, those given."""
-    names = ("system", "temperature", "top_p")
-    given = {name: value for name in names if (value := getattr(options.answering, name)) is not None}
-    if fitted["decoding"] and given:
+def _as_fitted(guard: SavedGuard, options: LiveOptions) -> tuple[LiveOptions, ModelOpener]:
+    defaults = flattened(LiveOptions())
+    given = {
+        name: value
+        for name, value in flattened(options).items()
+        if name not in ("documents", "verifier") and value != defaults[name]
+    }
+    options = with_values(options, as_fitted(guard.spec, given))
+    return options, ModelOpener(guard.spec.rules, options.reader, options.encoders, options.runtime, None)
+
+
+def _decoding(guard: SavedGuard, options: LiveOptions) -> dict[str, Any]:
+    """The settings that the guard records, or else those given."""
+    answering, recorded = options.answering, guard.spec.model.decoding
+    offered = {"system": answering.system, "temperature": answering.temperature, "top_p": answering.top_p}
+    given = {name: value for name, value in offered.items() if value is not None}
+    if recorded and given:
         raise InputError(f"this guard samples with the settings that it records. Leave out {flag(min(given))}.")
-    if not fitted["decoding"] and not given:
+    if recorded:
+        return dict(recorded)
+    if guard.fpr is not None and not given:
         log.warning(
             "This guard does not record how its answers were sampled, so the defaults are used. Its promise holds "
             "only if they were the same; otherwise give --system, --temperature and --top-p."
         )
-    return fitted["decoding"] or given
-
-
-def ask(
-    guard: Guard | str | Path,
-    question: str,
-    *,
-    context: str | None = None,
-    model: Model | None = None,
-    on_warning: OnWarning | None = None,
-    **options: Any,
-) -> Checked:
-    """Sample and check one question. `options` are those of `LiveOptions`."""
-    return Live(guard, model, preflight=False, **options).ask(question, context, on_warning)
+    at_length = {"system": "", "max_tokens": LONG_REPLY} if options.checking.claims else {}
+    return at_length | given

@@ -2,31 +2,27 @@
 
 import gc
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from unghost.analysis.study import DECLINED, Case, Grader, Study, common_k, study
-from unghost.answers.consensus import Attempt, attempt
+from unghost.analysis.study import DECLINED, Case, Grader, Study, study
 from unghost.answers.grade import NO_GOLD, Grade
 from unghost.answers.interpreter import Interpreter
 from unghost.corpus.labels import with_labels
-from unghost.corpus.pairing import pair
-from unghost.corpus.records import Corpus, Prompt, Record
+from unghost.corpus.records import Corpus, Record
 from unghost.corpus.sources import others, read_generations, with_column
 from unghost.corpus.tables import table_name
 from unghost.errors import InputError
 from unghost.models.encoders.memory import cache_folder
 from unghost.models.encoders.suite import EncoderSuite
-from unghost.options import CheckOptions, Decoding, Model, ModelSpec, Rules, Runtime, Source, Verifying, flattened
+from unghost.options import CheckOptions, Decoding, Model, ModelSpec, Runtime, Source, flattened
 from unghost.options.values import GradeFunction
 from unghost.sampling.cached import CachedModel
 from unghost.sampling.judge import INSTRUCTIONS, judge
 from unghost.sampling.progress import progress
-from unghost.signals.context import SignalModels
 
 log = logging.getLogger("unghost")
 
@@ -75,21 +71,6 @@ def reopens(settings: Mapping[str, Any]) -> bool:
     return bool(settings.get("decoding")) and (settings.get("used") or {}).get("sampler") not in ("function", "batch")
 
 
-def verifier_for(
-    model: Model, decoding: Mapping[str, Any], options: Verifying, runtime: Runtime, memory: Path | None
-) -> CachedModel:
-    url = next(iter(options.verifier_url), decoding.get("base_url"))
-    runtime = replace(runtime, api_key_env=next(iter(options.verifier_key_env), None))
-    spec = model_spec(model, {**decoding, "base_url": url, "hidden": False}, runtime)
-    return CachedModel(replace(spec, role="verifier"), memory, "Asking the verifier")
-
-
-def asked_opinions(verifier: CachedModel, k: int, rules: Rules) -> Callable[[Sequence[Prompt]], list[Attempt | None]]:
-    return lambda prompts: [
-        attempt(prompt, own, rules) for prompt, own in zip(prompts, verifier.ask(prompts, k), strict=True)
-    ]
-
-
 @dataclass
 class Workbench:
     """One command's options, with the encoders and the grader that all its sources share."""
@@ -124,52 +105,13 @@ class Workbench:
     def study(self, corpus: Corpus, records: Sequence[Record], k: int) -> Study:
         return study(records, k, self.interpreter, self.options.grade.source.served, self._grader(corpus))
 
-    def models(self, corpus: Corpus, k: int) -> SignalModels:
-        options, models = self.options.verifying, SignalModels(self.interpreter)
-        if reopens(corpus.settings):
-            own = model_spec(corpus.settings["model"], {**corpus.settings["decoding"], "hidden": False}, self.runtime)
-            models = replace(models, author=CachedModel(own, memory_of(corpus), "Asking again"))
-        if self.verifier_corpus:
-            return replace(models, second_opinions=self._recorded_opinions(self.verifier_corpus, self.verifier_k(k)))
-        if options.verifier_model:
-            verifier = verifier_for(options.verifier_model[0], {}, options, self.runtime, memory_of(corpus))
-            return replace(
-                models,
-                verifier=verifier,
-                second_opinions=asked_opinions(verifier, self.verifier_k(k), self.interpreter.rules),
-            )
-        return models
-
-    @cached_property
-    def verifier_corpus(self) -> Corpus | None:
-        return None if self.verifier is None else one_model(read_generations(self.verifier, {}), "a verifier")
-
-    def verifier_k(self, k: int) -> int:
-        corpus, wanted = self.verifier_corpus, self.options.verifying.verifier_k
-        return (
-            common_k(corpus.records, wanted, corpus.name)
-            if corpus and wanted
-            else wanted or (min(k, common_k(corpus.records, None, "")) if corpus else k)
-        )
-
     def notes(self, corpora: Sequence[Corpus]) -> list[str]:
         return [*(note for corpus in corpora for note in corpus.notes), *self.interpreter.encoders.notes()]
-
-    def _recorded_opinions(self, corpus: Corpus, k: int) -> Callable[[Sequence[Prompt]], list[Attempt | None]]:
-        def opinions(prompts: Sequence[Prompt]) -> list[Attempt | None]:
-            partners = pair(prompts, [record.prompt for record in corpus.records])
-            found = [corpus.records[i] for i in partners if i is not None]
-            attempts = iter(
-                replace(self.interpreter, rules=replace(self.interpreter.rules, agree="span")).attempts(found, k)
-            )
-            return [None if i is None else next(attempts) for i in partners]
-
-        return opinions
 
     def _grader(self, corpus: Corpus) -> Grader | None:
         function, options = self.grader, self.options.grade.grading
         if function:
-            return lambda cases: [_as_grade(function(*case)) for case in cases]
+            return lambda cases: [_as_grade(function(case.question, case.answers, case.response)) for case in cases]
         if not options.judge:
             return None
         asking = {"base_url": options.judge_url, "system": INSTRUCTIONS, "temperature": 0}

@@ -2,12 +2,14 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Parameter
 
 import unghost
-from unghost.cli.outputs import BatchFiles, Reports, Tables, check_share, exit_code, print_lines
+from unghost.cli.gates import check_share, exit_code, ghost_share_gate
+from unghost.cli.outputs import Output, Reports
+from unghost.errors import InputError
 from unghost.options import (
     AuditOptions,
     CheckOptions,
@@ -17,45 +19,101 @@ from unghost.options import (
     LiveOptions,
     RunOptions,
     SampleOptions,
+    ServeOptions,
     flattened,
 )
+from unghost.options.commands import MAIN, OUTPUTS
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 log = logging.getLogger("unghost")
 
 app = App(
     name="unghost",
-    help="Find the hallucinations that consistency checks miss.\n\nTry: unghost audit example",
+    help="Find the hallucinations that consistency checks miss.\n\nTry: unghost audit demo --documents demo",
     help_format="plaintext",
     default_parameter=Parameter(negative_iterable=(), negative_none=()),
+    group_parameters=MAIN,
     suppress_keyboard_interrupt=False,
 )
 
 Spread = Parameter(name="*")
-Written = Parameter(name="*", group="Outputs")
+Written = Parameter(name="*", group=OUTPUTS)
 Out = Parameter(name=("--out", "-o"))
 Signals = Annotated[
     str, Parameter(help="Only these signals, with commas between them. The groups are default and all.")
 ]
-Controls = Annotated[str, Parameter(help="The paper's controls, with commas between them, or all.")]
-Score = Annotated[tuple[str, ...], Parameter(help="A column that holds your own detector; higher means more suspect.")]
-MaxShare = Annotated[float | None, Parameter(help="Exit 1 if a Ghost share is above this.")]
-Source = Annotated[str, Parameter(help="A run folder, a file of generations, or example.")]
-GuardPath = Annotated[Path, Parameter(help="A folder written by unghost fit.")]
-LiveModel = Annotated[str | None, Parameter(help="The model, for a guard that was fitted on a file.")]
+Controls = Annotated[str, Parameter(help="The paper's controls, with commas between them, or all.", show_default=False)]
+Score = Annotated[
+    tuple[str, ...],
+    Parameter(help="A column that holds your own detector; higher means more suspect.", show_default=False),
+]
+MaxShare = Annotated[float | None, Parameter(help="Exit 1 if a Ghost share is above this.", group=OUTPUTS)]
+Review = Annotated[Output, Parameter(help="Write answers to label, in the form that --labels reads.", group=OUTPUTS)]
+Source = Annotated[str, Parameter(help="A run folder, a file of generations, - for standard input, example or demo.")]
+LiveModel = Annotated[str | None, Parameter(help="The model to ask, unless the guard records it.")]
 
 
-def given(options: Any) -> dict[str, Any]:
+def given(options: "DataclassInstance") -> dict[str, Any]:
     """The options that differ from their defaults, as keywords."""
-    default = flattened(type(options)())
-    return {name: value for name, value in flattened(options).items() if value != default[name]}
+    defaults = flattened(type(options)())
+    return {name: value for name, value in flattened(options).items() if value != defaults[name]}
 
 
-def inputs(options: Any) -> list[Any]:
+def files_read(options: "DataclassInstance") -> list[object]:
     values = flattened(options)
-    return [values["labels"], values["questions"], *values.get("verifier", ())]
+    return [values["labels"], values["questions"], values.get("documents"), *values.get("verifier", ())]
 
 
 @app.command(sort_key=0)
+def check(
+    guard: str,
+    source: str | None = None,
+    /,
+    *,
+    html: Annotated[Output, Parameter(group=OUTPUTS)] = None,
+    options: Annotated[CheckOptions, Spread] = CheckOptions(),
+) -> None:
+    """Print each answer's risk, flag and evidence, as JSON Lines. No gold is needed.
+
+    Args:
+        guard: A folder written by unghost fit. Leave it out to use the default guard.
+        source: A run folder, a file of questions and responses, - for standard input, or demo.
+        html: Also write a page that shows each reply with its doubtful claims marked, beside the evidence.
+    """
+    from unghost.corpus.outputs import check_output, is_standard_output, print_lines
+    from unghost.corpus.tables import paths_of
+
+    if html:
+        check_output(html, paths_of(guard, source, *files_read(options)))
+    result = unghost.check(guard, source, **given(options))
+    if html:
+        result.save_html(html)
+    if not (html and is_standard_output(html)):
+        print_lines(result.json_lines())
+
+
+@app.command(sort_key=1)
+def audit(
+    *sources: Source,
+    signals: Signals = "default",
+    score: Score = (),
+    controls: Controls = "",
+    review: Review = None,
+    outputs: Annotated[Reports, Written] = Reports(),
+    max_ghost_share: MaxShare = None,
+    options: Annotated[AuditOptions, Spread] = AuditOptions(),
+) -> int:
+    """How many answers are wrong, how many of those repeat, and what catches them."""
+    check_share("max_ghost_share", max_ghost_share)
+    outputs.check([*sources, *files_read(options)], review)
+    result = unghost.audit(*sources, signals=signals, score=score, controls=controls, **given(options))
+    outputs.deliver(result, (review, result.save_review))
+    return ghost_share_gate(result, max_ghost_share)
+
+
+@app.command(sort_key=2)
 def run(
     questions: str | None = None,
     /,
@@ -65,8 +123,9 @@ def run(
     signals: Signals = "default",
     score: Score = (),
     controls: Controls = "",
+    review: Review = None,
+    outputs: Annotated[Reports, Written] = Reports(),
     max_ghost_share: MaxShare = None,
-    outputs: Annotated[Tables, Written] = Tables(),
     options: Annotated[RunOptions, Spread] = RunOptions(),
 ) -> int:
     """Sample, audit and write the report.
@@ -77,21 +136,21 @@ def run(
         out: The run folder. By default, a new one under runs/.
     """
     check_share("max_ghost_share", max_ghost_share)
-    outputs.check(questions, out, *inputs(options))
+    outputs.check([questions, out, *files_read(options)], review)
     result = unghost.run(questions, model, out, signals=signals, score=score, controls=controls, **given(options))
-    outputs.deliver(result)
-    return _ghost_share_gate(result, max_ghost_share)
+    outputs.deliver(result, (review, result.save_review))
+    return ghost_share_gate(result, max_ghost_share)
 
 
-@app.command(sort_key=1)
+@app.command(sort_key=3)
 def sample(
     questions: str,
     /,
     *,
     model: str,
     out: Annotated[Path, Out],
-    batch_requests: Path | None = None,
-    batch_results: tuple[Path, ...] = (),
+    batch_requests: Annotated[Output, Parameter(group=OUTPUTS)] = None,
+    batch_results: Annotated[tuple[Path, ...], Parameter(group=OUTPUTS, show_default=False)] = (),
     options: Annotated[SampleOptions, Spread] = SampleOptions(),
 ) -> None:
     """Sample into a run folder. The same command resumes.
@@ -103,42 +162,25 @@ def sample(
         batch_requests: Write the missing samples' requests to this OpenAI batch file, instead of sampling.
         batch_results: Read this batch output file into the run. It may be repeated.
     """
-    BatchFiles(batch_requests=batch_requests).check(questions, out, *batch_results)
     unghost.sample(questions, model, out, batch_requests=batch_requests, batch_results=batch_results, **given(options))
 
 
-@app.command(sort_key=2)
-def audit(
-    *sources: Source,
-    signals: Signals = "default",
-    score: Score = (),
-    controls: Controls = "",
-    max_ghost_share: MaxShare = None,
-    outputs: Annotated[Tables, Written] = Tables(),
-    options: Annotated[AuditOptions, Spread] = AuditOptions(),
-) -> int:
-    """How many errors are Ghosts, and which signals see them."""
-    check_share("max_ghost_share", max_ghost_share)
-    outputs.check(*sources, *inputs(options))
-    result = unghost.audit(*sources, signals=signals, score=score, controls=controls, **given(options))
-    outputs.deliver(result)
-    return _ghost_share_gate(result, max_ghost_share)
-
-
-@app.command(sort_key=3)
+@app.command(sort_key=4)
 def grade(source: Source, /, *, options: Annotated[GradeOptions, Spread] = GradeOptions()) -> None:
-    """Print each sample's grade, matched alias and status, as JSON Lines."""
+    """Print each sample's final answer, grade and status, as JSON Lines."""
+    from unghost.corpus.outputs import print_lines
+
     print_lines(unghost.grade(source, **given(options)).json_lines())
 
 
-@app.command(sort_key=4)
+@app.command(sort_key=5)
 def compare(
     first: Source,
     second: Source,
     /,
     *,
-    max_ghost_rise: float | None = None,
     outputs: Annotated[Reports, Written] = Reports(),
+    max_ghost_rise: Annotated[float | None, Parameter(group=OUTPUTS)] = None,
     options: Annotated[CompareOptions, Spread] = CompareOptions(),
 ) -> int:
     """What changed between two models, prompts or settings.
@@ -147,105 +189,79 @@ def compare(
         max_ghost_rise: Exit 1 if the second's Ghost share is above the first's by more than this.
     """
     check_share("max_ghost_rise", max_ghost_rise)
-    outputs.check(first, second, *inputs(options))
+    outputs.check([first, second, *files_read(options)])
     result = unghost.compare(first, second, **given(options))
     outputs.deliver(result)
     return exit_code("rise in Ghost share", {second: result.ghost_share_change}, most=max_ghost_rise)
 
 
-@app.command(sort_key=5)
+@app.command(sort_key=6)
 def fit(
     source: Source,
     /,
     *,
     out: Annotated[Path, Out],
+    guard: str | None = None,
     signals: Signals = "default",
-    min_ghost_recall: float | None = None,
-    outputs: Annotated[Tables, Written] = Tables(),
+    score: Score = (),
+    review: Review = None,
+    outputs: Annotated[Reports, Written] = Reports(),
+    min_ghost_recall: Annotated[float | None, Parameter(group=OUTPUTS)] = None,
     options: Annotated[FitOptions, Spread] = FitOptions(),
 ) -> int:
-    """Learn a guard that flags wrong answers at a false-alarm rate you choose.
+    """Make a guard that flags wrong answers at a false-alarm rate you choose.
 
     Args:
         out: The folder to save the guard in.
-        min_ghost_recall: Exit 1 if the guard catches less than this share of Ghosts, out of fold, in any data set.
+        guard: Keep the weights of this guard, or of default, and set only the threshold.
+        min_ghost_recall: Exit 1 if the saved guard catches less than this share of held-out Ghosts in any data set.
     """
     check_share("min_ghost_recall", min_ghost_recall)
-    outputs.check(source, out, *inputs(options))
-    result = unghost.fit(source, out, signals=signals, **given(options))
-    outputs.deliver(result)
+    outputs.check([source, out, guard, *files_read(options)], review)
+    result = unghost.fit(source, out, guard=guard, signals=signals, score=score, **given(options))
+    outputs.deliver(result, (review, result.save_review))
     return exit_code("Ghost recall", result.ghost_recall(), least=min_ghost_recall)
-
-
-@app.command(sort_key=6)
-def check(
-    guard: GuardPath,
-    source: Source,
-    /,
-    *,
-    options: Annotated[CheckOptions, Spread] = CheckOptions(),
-) -> None:
-    """Print each served answer's risk and flag, as JSON Lines. No gold is needed."""
-    print_lines(unghost.check(guard, source, **given(options)).json_lines())
 
 
 @app.command(sort_key=7)
 def ask(
-    guard: GuardPath,
-    question: str,
+    guard: str,
+    question: str | None = None,
     /,
     *,
-    context: str | None = None,
     model: LiveModel = None,
+    context: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     stop: Annotated[bool, Parameter(negative=())] = False,
     options: Annotated[LiveOptions, Spread] = LiveOptions(),
 ) -> None:
-    """Sample and check one question, and print the verdict as JSON.
+    """Ask one question, check the answer, and print the verdict as JSON.
 
     Args:
+        guard: A folder written by unghost fit. Leave it out to use the default guard.
         question: What to ask.
-        context: A passage to put before the question.
+        context: A passage to put before the question, and to check the answer against. It may be repeated.
         stop: With an online guard, stop denoising at the first warning.
     """
     from unghost.corpus.files import to_json
+    from unghost.corpus.outputs import print_lines
 
     def warn(step: int, risk: float) -> bool:
         log.warning("Warning after step %d: the risk is %.2f.", step, risk)
         return stop
 
-    print_lines(
-        [
-            to_json(
-                unghost.ask(guard, question, context=context, model=model, on_warning=warn, **given(options)).to_dict()
-            )
-        ]
-    )
+    if question is None and Path(guard[:255], "guard.json").is_file():
+        raise InputError(f"give a question after the guard {guard}")
+    verdict = unghost.ask(guard, question, context=context, model=model, on_warning=warn, **given(options))
+    print_lines([to_json(verdict.to_dict())])
 
 
 @app.command(sort_key=8)
 def serve(
-    guard: GuardPath,
-    /,
-    *,
-    host: str = "127.0.0.1",
-    port: int = 8000,
-    queue: int = 256,
-    model: LiveModel = None,
-    options: Annotated[LiveOptions, Spread] = LiveOptions(),
+    guard: Path | None = None, /, *, model: LiveModel = None, options: Annotated[ServeOptions, Spread] = ServeOptions()
 ) -> None:
-    """Answer and check questions at an OpenAI-compatible endpoint.
+    """Check every reply of an OpenAI-compatible server, as a proxy in front of it.
 
     Args:
-        host: The address to listen on. Any but loopback needs a token in UNGHOST_TOKEN.
-        port: The port to listen on.
-        queue: The most requests that may wait.
+        guard: A folder written by unghost fit. Leave it out to use the default guard.
     """
-    unghost.serve(guard, host=host, port=port, queue=queue, model=model, **given(options))
-
-
-def _ghost_share_gate(result: Any, limit: float | None) -> int:
-    """A setting with graded questions and no error passes."""
-    risky = [own for own in result.settings if own.collapsed or getattr(own.hallucinated_share, "value", 1)]
-    return exit_code(
-        "Ghost share", {f"{setting.name} (K = {setting.k})": setting.ghost_share for setting in risky}, most=limit
-    )
+    unghost.serve(guard, model=model, **given(options))

@@ -16,6 +16,8 @@ DEFAULT_SYSTEM = "Answer the question with only the answer, in as few words as p
 SHORT_REPLY = 32
 LONG_REPLY = 2048
 
+Role = Literal["answering", "judge", "verifier", "reader", "checker"]
+
 _SERVER_URL = re.compile(r"https?://(\[[\w:]+\]|[\w.-]+)(:\d{1,5})?(/[^\s@?#]*)?")
 
 
@@ -115,8 +117,10 @@ class Encoders:
     """The embedding model."""
     nli: str = "cross-encoder/nli-deberta-v3-base"
     """The entailment model that compares samples."""
-    span_reader: str = "deepset/roberta-base-squad2"
+    span_reader: str = "deepset/tinyroberta-squad2"
     """The extractive question-answering model that finds an answer in a reply or a passage."""
+    choice_reader: str = "google/flan-t5-base"
+    """The model that reads documents for a yes-or-no or an either-or question."""
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     """The model that ranks retrieved passages."""
 
@@ -128,6 +132,6 @@ class ModelSpec:
     model: Model
     decoding: Decoding = field(default_factory=Decoding)
     runtime: Runtime = field(default_factory=Runtime)
-    role: Literal["answering", "judge", "verifier", "reader", "checker"] = "answering"
+    role: Role = "answering"
     preflight: bool = False
     """Whether to check first that a server really samples."""

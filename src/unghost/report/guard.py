@@ -1,21 +1,25 @@
-"""The sentences and tables of a guard's assessment."""
+"""The tables and sentences of a fitted guard."""
+
+from collections.abc import Mapping
 
 from unghost.analysis.audit import Setting
-from unghost.analysis.guarding import Assessment
+from unghost.analysis.detectability import Detectability
+from unghost.analysis.guarding import Assessment, Performance
 from unghost.report.cells import cell, percent
-from unghost.report.controls import control_tables
-from unghost.report.layout import Section
+from unghost.report.layout import Section, Table
 from unghost.report.sentences import state_counts
 from unghost.report.tables import auc_table
-from unghost.stats.estimate import Estimate, Undefined
+from unghost.stats.estimate import Estimate
 
 
 def guard_sections(assessment: Assessment) -> list[Section]:
-    sections = [Section("The guard", what_it_catches(assessment), assessment.tables)]
-    for setting in assessment.settings:
-        tables = [auc_table(setting, "right served answers"), *control_tables(setting)]
+    """The guard, and then each data set."""
+    sections = [Section("The guard", _what_it_catches(assessment), guard_tables(assessment))]
+    for place, setting in enumerate(assessment.settings):
+        negatives = "right served answers, under cross-validation" if assessment.learned else "right served answers"
+        tables = [auc_table(setting, negatives), *setting_tables(assessment, place)]
         sections.append(
-            Section(setting.name, guard_against_disagreement(setting), tables, [state_counts(setting)], setting)
+            Section(setting.name, _on_one_setting(assessment, place), tables, [state_counts(setting)], setting)
         )
     return sections
 
@@ -25,32 +29,108 @@ def guard_json(assessment: Assessment) -> dict[str, object]:
         "signals": assessment.signals,
         "fpr": assessment.fpr,
         "threshold": assessment.threshold,
-        "tables": assessment.tables,
+        "learned": assessment.learned,
+        "warning": assessment.warning,
+        "tables": guard_tables(assessment),
     }
 
 
-def what_it_catches(assessment: Assessment) -> list[str]:
-    flagged = {row["served_answers"]: row["flagged_share"] for row in assessment.tables[0].rows}
+def guard_tables(assessment: Assessment) -> list[Table]:
+    tables = [_promise(assessment), _choices(assessment), _transfer(assessment), _calibration(assessment)]
+    return [table for table in tables if table.rows]
+
+
+def setting_tables(assessment: Assessment, place: int) -> list[Table]:
+    """The tables of one data set, by its place among the settings."""
+    found = assessment.by_setting[place]
+    recall = {
+        "signal": "guard",
+        "false_alarm_rate": found.right.share,
+        "ghost_recall": found.ghost.share,
+        "flickering_recall": found.flickering.share,
+        "ghost_auc": found.ranking.ghost_auc,
+    }
+    title = "The saved guard on this data set's questions that it never learned from"
+    return [Table("recall", title, [recall]), _against_correct(assessment.against_correct[place])]
+
+
+def _what_it_catches(assessment: Assessment) -> list[str]:
+    found = assessment.overall
     caught = [
-        f"{percent(flagged[name])} of {label}"
-        for name, label in (("ghost", "Ghosts"), ("all wrong", "all wrong answers"))
-        if isinstance(flagged[name], Estimate)
+        f"{percent(flagged.share)} of {label}"
+        for label, flagged in (("Ghosts", found.ghost), ("all wrong answers", found.wrong))
+        if isinstance(flagged.share, Estimate)
     ]
-    return [
+    sentences = [assessment.warning] if assessment.warning else []
+    sentences.append(
         f"With 95% confidence, this guard flags at most {percent(assessment.fpr)} of right answers to new "
-        "questions of the same kind.",
-        "On questions that it never learned from, it caught "
-        f"{' and '.join(caught) or 'nothing, since none was wrong'}.",
-        f"It uses {', '.join(assessment.signals)}.",
-    ]
-
-
-def guard_against_disagreement(setting: Setting) -> list[str]:
-    guard, baseline = (setting.signals[name].ghost_auc for name in ("guard", "disagreement"))
-    difference = setting.difference("guard", "disagreement")
-    if isinstance(difference, Undefined) or isinstance(baseline, Undefined):
-        return []
-    verdict = (
-        "better than" if difference.low > 0 else "worse than" if difference.high < 0 else "not clearly different from"
+        "questions of the same kind."
     )
-    return [f"Out of fold, the guard's Ghost AUC is {cell(guard)}: {verdict} disagreement's {cell(baseline.value)}."]
+    if caught:
+        sentences.append(f"On questions that it never learned from, it caught {' and '.join(caught)}.")
+    else:
+        sentences.append("No labelled answer was wrong, so what it catches is not measured.")
+    kept = "" if assessment.learned else " Only its threshold was set from these labels."
+    return [*sentences, f"It uses {', '.join(assessment.signals)}.{kept}"]
+
+
+def _on_one_setting(assessment: Assessment, place: int) -> list[str]:
+    ghost_auc = assessment.by_setting[place].ranking.ghost_auc
+    if not isinstance(ghost_auc, Estimate):
+        return []
+    sentences = [f"On questions that it never learned from, the saved guard's Ghost AUC is {cell(ghost_auc)}."]
+    return sentences + _against_disagreement(assessment.settings[place], assessment.learned)
+
+
+def _against_disagreement(setting: Setting, learned: bool) -> list[str]:
+    baseline, difference = setting.signals["disagreement"].ghost_auc, setting.difference("guard", "disagreement")
+    if not (isinstance(difference, Estimate) and isinstance(baseline, Estimate)):
+        return []
+    if difference.low > 0:
+        verdict = "better than"
+    elif difference.high < 0:
+        verdict = "worse than"
+    else:
+        verdict = "not clearly different from"
+    subject = "Cross-validation, which fits five more guards in the same way, finds that" if learned else "That is"
+    return [f"{subject} {verdict} disagreement's {cell(baseline.value)}."]
+
+
+def _promise(assessment: Assessment) -> Table:
+    found: Performance = assessment.overall
+    kinds = {"right": found.right, "ghost": found.ghost, "flickering": found.flickering, "all wrong": found.wrong}
+    rows = [
+        {"served_answers": name, "questions": flagged.questions, "flagged_share": flagged.share}
+        for name, flagged in kinds.items()
+    ]
+    threshold = f"{assessment.threshold:.3f}" if assessment.threshold < 0.999 else f"{assessment.threshold:.9g}"
+    note = f'It flags a risk above {threshold}. All wrong includes wrong answers served for "correct" questions.'
+    return Table("promise", "The saved guard on questions that it never learned from", rows, note)
+
+
+def _choices(assessment: Assessment) -> Table:
+    rows = [
+        {"signals": choice.label, **choice.expense._asdict()}
+        | {"ghost_auc": choice.ghost_auc, "ghost_recall": choice.ghost_recall}
+        for choice in assessment.choices
+    ]
+    note = "Each row is the guard that fit would save with those signals. Costs are for one question."
+    return Table("choices", "What each choice of signals costs and catches", rows, note)
+
+
+def _transfer(assessment: Assessment) -> Table:
+    note = "Each row's weights were learned from the other data sets alone."
+    return Table("transfer", "Transfer to a data set that was held out", list(map(vars, assessment.transfer)), note)
+
+
+def _calibration(assessment: Assessment) -> Table:
+    note = f"The expected calibration error is {assessment.calibration_error:.3f}."
+    return Table("calibration", "Calibration", [bin._asdict() for bin in assessment.calibration], note)
+
+
+def _against_correct(signals: Mapping[str, Detectability]) -> Table:
+    rows = [
+        {"signal": name, "ghost_auc": found.ghost_auc, "flickering_auc": found.flickering_auc}
+        for name, found in signals.items()
+    ]
+    return Table("against_correct", 'Against all "correct" questions, as in the paper', rows)
