@@ -30,6 +30,8 @@ class Serving:
     """The port to listen on."""
     queue: int = 256
     """The most requests that may wait."""
+    max_body: int = 1 << 20
+    """The most bytes in a request. Raise it for images."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,3 +50,4 @@ class ServeKeywords(LiveKeywords, total=False):
     host: str
     port: Annotated[int, Interval(ge=0, le=65535)]
     queue: Count
+    max_body: Count

@@ -1,190 +1,157 @@
-"""An OpenAI-compatible chat endpoint in front of a guarded model."""
+"""A fitted guard's endpoint: it samples as the guard was fitted, and answers as an OpenAI-compatible server does."""
 
 import asyncio
+import json
 import time
-import uuid
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from concurrent.futures import Future
-from dataclasses import replace
-from hmac import compare_digest
-from queue import Empty, Full, Queue
-from threading import Thread
-from typing import Any
+from collections.abc import AsyncIterator, Sequence
 
-from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse, Response, StreamingResponse
+from aiohttp import web
 
-from unghost.api.live import Live
-from unghost.corpus import cells
-from unghost.corpus.files import to_json
-from unghost.corpus.records import Prompt, Sample
-from unghost.corpus.tables import parse_json
-from unghost.errors import UnghostError
+from unghost.corpus.records import Prompt, Record, Sample
+from unghost.errors import InputError, ModelError
+from unghost.guard.live import Live
 from unghost.guard.verdict import Checked
+from unghost.server.admission import Rejected, read_object
+from unghost.server.checking import SERVED, Checks
+from unghost.server.choices import Json
+from unghost.server.conversation import PASSAGES_FIELD, has_media, prompt_of, turns_of
+from unghost.server.monitor import Monitor
+from unghost.server.streams import EVENT_STREAM, as_stream
+from unghost.server.verdicts import Judged, Verdicts, headers_of
 
-MAX_BODY = 1 << 20
-_TOGETHER = 32  # questions in one batch of a local model, or in flight to a server
-_LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+_BATCH = 32  # questions that a local model takes together
+_TIMEOUTS_FOR_A_SERVER = 2  # one for the samples, and one for the verifiers
+_TIMEOUTS_FOR_A_LOCAL_MODEL = 10  # which works through the queue a batch at a time
 _TOOLS = ("tools", "functions", "response_format")
-_READ = ("model", "messages", "stream", "stream_options", *_TOOLS)
+_READ = ("model", "messages", "stream", "stream_options", PASSAGES_FIELD, *_TOOLS)
+_FINISH_REASONS = {"length": "length", "filtered": "content_filter"}
 
 Answer = tuple[Checked, Sequence[Sample]]
+_Waiting = tuple[Prompt, asyncio.Future[Answer]]
 
 
 class Dispatcher:
-    """A bounded queue before the model. Local models take questions in batches on one thread; servers, one a thread."""
+    """Asks the guard's model. A local model takes the waiting questions in batches, and a server each at once."""
 
-    def __init__(self, live: Live, length: int) -> None:
-        self._live, self._waiting = live, Queue[tuple[Prompt, Future[Answer]]](length)
-        local = any(own and own.is_local for own in (live.author, live.models.verifier))
-        for _ in range(1 if local else _TOGETHER):
-            Thread(target=self._work, args=(_TOGETHER if local else 1,), daemon=True).start()
+    def __init__(self, live: Live, checks: Checks, timeout: float) -> None:
+        self._live = live
+        self._checks = checks
+        self._seconds = timeout * (_TIMEOUTS_FOR_A_LOCAL_MODEL if live.is_local else _TIMEOUTS_FOR_A_SERVER)
+        self._waiting: list[_Waiting] = []
+        self._has_work = asyncio.Event()
 
-    def submit(self, prompt: Prompt) -> Future[Answer]:
-        future: Future[Answer] = Future()
-        self._waiting.put_nowait((prompt, future))
-        return future
+    async def lifetime(self, _: web.Application) -> AsyncIterator[None]:
+        worker = asyncio.create_task(self._work())
+        yield
+        worker.cancel()
 
-    def _work(self, together: int) -> None:
-        while True:
-            batch = [self._waiting.get()]
-            try:
-                while len(batch) < together:
-                    batch.append(self._waiting.get_nowait())
-            except Empty:
-                pass
-            if wanted := [(prompt, future) for prompt, future in batch if future.set_running_or_notify_cancel()]:
-                self._answer(wanted)
-
-    def _answer(self, batch: list[tuple[Prompt, Future[Answer]]]) -> None:
+    async def ask(self, prompt: Prompt) -> Answer:
         try:
-            answers = self._live.ask_many([prompt for prompt, _ in batch])
+            async with asyncio.timeout(self._seconds):
+                if self._live.is_local:
+                    return await self._in_a_batch(prompt)
+                return (await self._ask_many([prompt]))[0]
+        except TimeoutError:
+            raise Rejected(504, f"no checked answer came within {self._seconds:g} s, which --timeout sets") from None
+
+    async def _ask_many(self, prompts: Sequence[Prompt]) -> list[Answer]:
+        return await self._checks.in_thread(lambda: self._live.ask_many(prompts))
+
+    async def _in_a_batch(self, prompt: Prompt) -> Answer:
+        answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
+        self._waiting = [(earlier, future) for earlier, future in self._waiting if not future.cancelled()]
+        self._waiting.append((prompt, answer))
+        self._has_work.set()
+        return await answer
+
+    async def _work(self) -> None:
+        while await self._has_work.wait():
+            batch = self._waiting[:_BATCH]
+            del self._waiting[:_BATCH]
+            if not self._waiting:
+                self._has_work.clear()
+            await self._answer(batch)
+
+    async def _answer(self, batch: Sequence[_Waiting]) -> None:
+        wanted = [(prompt, future) for prompt, future in batch if not future.cancelled()]
+        if not wanted:
+            return
+        try:
+            answers = await self._ask_many([prompt for prompt, _ in wanted])
         except Exception as error:  # handed to the request that caused it
-            if len(batch) == 1:
-                batch[0][1].set_exception(error)
-            for item in batch if len(batch) > 1 else ():
-                self._answer([item])
-        else:
-            for (_, future), answer in zip(batch, answers, strict=True):
+            if len(wanted) > 1:
+                for question in wanted:
+                    await self._answer([question])
+            elif not wanted[0][1].cancelled():
+                wanted[0][1].set_exception(error)
+            return
+        for (_, future), answer in zip(wanted, answers, strict=True):
+            if not future.cancelled():
                 future.set_result(answer)
 
 
-def application(live: Live, token: str | None, queue: int, host: str = "127.0.0.1") -> FastAPI:
-    app, dispatcher = FastAPI(openapi_url=None), Dispatcher(live, queue)
-    model = live.guard.fitted_for["model"] or "unghost"
+class Endpoint:
+    def __init__(self, live: Live, dispatcher: Dispatcher, verdicts: Verdicts, monitor: Monitor) -> None:
+        self._live = live
+        self._dispatcher = dispatcher
+        self._verdicts = verdicts
+        self._monitor = monitor
+        self._model = live.guard.spec.model.name
 
-    @app.middleware("http")
-    async def admit(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-        if token and request.url.path != "/health":
-            if not compare_digest(request.headers.get("authorization", "").encode(), f"Bearer {token}".encode()):
-                return _error(401, "give the server's token as the API key")
-        elif not token and request.url.hostname not in (
-            *_LOOPBACK_NAMES,
-            host,
-        ):  # a web page whose name resolves to loopback
-            return _error(403, "without a token, this server answers only to a loopback name")
-        return await proceed(request)
+    async def models(self, _: web.Request) -> web.Response:
+        model = {"id": self._model or "unghost", "object": "model", "created": 0, "owned_by": "unghost"}
+        return web.json_response({"object": "list", "data": [model]})
 
-    @app.get("/health")
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
+    async def chat(self, request: web.Request) -> web.Response:
+        body = await read_object(request)
+        prompt = prompt_of(body)
+        if not prompt.question or turns_of(body)[-1]["role"] == "assistant":
+            raise InputError("messages must be a list of chat messages that ends with some text to answer")
+        verdict, samples = await self._ask(prompt)
+        if unlike := [*self._live.unlike(prompt), *_not_passed_on(body)]:
+            reason = f"outside what the guard was fitted for: {', '.join(unlike)}"
+            verdict = Checked(verdict.id, verdict.answer, "unchecked", None, True, reason=reason)
+        record = Record(prompt, samples=tuple(samples), model=self._model, columns={SERVED: verdict.answer})
+        field = self._verdicts.settle([Judged(record, verdict)])
+        field["ignored"] = [name for name, value in body.items() if value is not None and name not in _READ]
+        completion = self._verdicts.applied(self._completion(prompt, verdict, samples), field)
+        if body.get("stream"):
+            return web.Response(body=as_stream(completion), content_type=EVENT_STREAM, headers=headers_of(field))
+        return web.Response(text=json.dumps(completion), content_type="application/json", headers=headers_of(field))
 
-    @app.get("/v1/models")
-    async def models() -> dict[str, Any]:
-        return {"object": "list", "data": [{"id": model, "object": "model", "created": 0, "owned_by": "unghost"}]}
-
-    @app.post("/v1/chat/completions")
-    async def complete(request: Request) -> Response:
-        if "json" not in request.headers.get("content-type", "").partition(";")[0]:
-            return _error(415, "send the body as application/json")
-        received = bytearray()
-        async for chunk in request.stream():
-            received += chunk
-            if len(received) > MAX_BODY:
-                return _error(413, f"the body is over the limit of {MAX_BODY:,} bytes")
+    async def _ask(self, prompt: Prompt) -> Answer:
         try:
-            body = parse_json(bytes(received), "the body")
-            prompt, outside = _read(body, live)
-            verdict, samples = await asyncio.wrap_future(dispatcher.submit(prompt))
-        except Full:
-            return _error(429, "the queue is full", {"retry-after": "1"})
-        except ValueError as error:
-            return _error(400, str(error))
-        except UnghostError as error:
-            return _error(502, str(error))
-        if outside:
-            reason = f"outside what the guard was fitted for: {', '.join(outside)}"
-            verdict = replace(verdict, status="unchecked", risk=None, flagged=True, drivers={}, reason=reason)
-        reply = _completion(
-            model, verdict, samples, [name for name in body if body[name] is not None and name not in _READ]
-        )
-        return (
-            StreamingResponse(_events(reply), media_type="text/event-stream")
-            if body.get("stream")
-            else JSONResponse(reply)
-        )
+            with self._monitor.waiting_for_upstream():
+                answer = await self._dispatcher.ask(prompt)
+        except (ModelError, Rejected):
+            self._monitor.note_upstream(failed=True)
+            raise
+        self._monitor.note_upstream(failed=False)
+        return answer
 
-    return app
-
-
-def _read(body: Any, live: Live) -> tuple[Prompt, list[str]]:
-    """The prompt, and the ways in which the request is unlike the guard's data."""
-    try:
-        turns = cells.messages(body["messages"]) or ()
-    except (LookupError, TypeError, AttributeError):
-        turns = ()
-    spoken = [turn for turn in turns if turn["role"] not in ("system", "developer")]
-    if not spoken or spoken[-1]["role"] == "assistant" or not spoken[-1]["content"].strip():
-        raise ValueError("messages must be a list of chat messages that ends with some text to answer")
-    conversations = live.guard.fitted_for["conversations"]
-    parts = [
-        part
-        for turn in body["messages"]
-        if isinstance(turn, dict) and isinstance(turn.get("content"), list)
-        for part in turn["content"]
-    ]
-    unlike = {
-        "several turns": len(spoken) > 1 and not conversations,
-        "another system prompt": not conversations
-        and any(t["content"] != live.author.spec.decoding.system for t in turns if t not in spoken),
-        "content that is not text": any(isinstance(part, dict) and part.get("type") != "text" for part in parts),
-        **{f"{name} (not passed on)": body.get(name) not in (None, [], {"type": "text"}) for name in _TOOLS},
-    }
-    outside = [name for name, holds in unlike.items() if holds]
-    return Prompt(
-        "0", spoken[-1]["content"], turns=turns if outside or (conversations and len(turns) > 1) else ()
-    ), outside
+    def _completion(self, prompt: Prompt, verdict: Checked, samples: Sequence[Sample]) -> Json:
+        spent = [sample.usage for sample in samples if sample.usage]
+        read = sum(usage.prompt_tokens for usage in spent)
+        written = sum(usage.completion_tokens for usage in spent)
+        served = next((sample for sample in samples if sample.text.strip() == verdict.answer), samples[0])
+        choice = {
+            "index": 0,
+            "message": {"role": "assistant", "content": verdict.answer or ""},
+            "finish_reason": _FINISH_REASONS.get(served.finish, "stop"),
+        }
+        return {
+            "id": f"chatcmpl-{prompt.id}",
+            "object": "chat.completion",
+            "created": int(time.time()),
+            "model": self._model or "unghost",
+            "choices": [choice],
+            "usage": {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written},
+        }
 
 
-def _completion(model: str, verdict: Checked, samples: Sequence[Sample], ignored: list[str]) -> dict[str, Any]:
-    asked, given = (sum(sample.usage[i] for sample in samples if sample.usage) for i in (0, 1))
-    served = next((sample for sample in samples if sample.text.strip() == verdict.answer), samples[0])
-    finish = {"length": "length", "filtered": "content_filter"}.get(served.finish, "stop")
-    return {
-        "id": f"chatcmpl-{uuid.uuid4().hex}",
-        "object": "chat.completion",
-        "created": int(time.time()),
-        "model": model,
-        "choices": [
-            {"index": 0, "message": {"role": "assistant", "content": verdict.answer or ""}, "finish_reason": finish}
-        ],
-        "usage": {"prompt_tokens": asked, "completion_tokens": given, "total_tokens": asked + given},
-        "unghost": {name: value for name, value in verdict.to_dict().items() if name not in ("id", "answer")}
-        | {"ignored": ignored},
-    }
-
-
-def _events(reply: dict[str, Any]) -> Iterator[bytes]:
-    """The answer is sent only once it is checked, and every chunk carries the verdict."""
-    (choice,), chunk = reply["choices"], reply | {"object": "chat.completion.chunk"}
-    for delta, finish, usage in ((choice["message"], None, None), ({}, choice["finish_reason"], reply["usage"])):
-        yield (
-            b"data: "
-            + to_json(chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}], "usage": usage})
-            + b"\n"
-        )
-    yield b"data: [DONE]\n\n"
-
-
-def _error(status: int, message: str, headers: dict[str, str] | None = None) -> Response:
-    return JSONResponse({"error": {"message": message, "type": "unghost_error", "code": status}}, status, headers)
+def _not_passed_on(body: Json) -> list[str]:
+    """The parts of a request that the guard's model is not given."""
+    parts = [f"{name} (not passed on)" for name in _TOOLS if body.get(name) not in (None, [], {"type": "text"})]
+    if has_media(body):
+        parts.append("content that is not text")
+    return parts

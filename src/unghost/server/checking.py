@@ -1,0 +1,64 @@
+"""Running checks in worker threads, so that a slow one delays only its request."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from math import inf
+from typing import TypeVar
+
+from anyio import CapacityLimiter, to_thread
+
+from unghost.corpus.records import Record
+from unghost.errors import InputError, UnghostError
+from unghost.guard.checker import Checker
+from unghost.guard.verdict import Checked
+from unghost.server.monitor import Monitor
+from unghost.server.verdicts import unchecked
+
+log = logging.getLogger("unghost")
+
+Result = TypeVar("Result")
+
+SERVED = "served"
+"""The column of a record that holds the text that the client gets."""
+
+
+class Checks:
+    """Admission bounds how many checks are awaited. One that is given up on runs until its verifier's deadline."""
+
+    def __init__(self, timeout: float, monitor: Monitor) -> None:
+        self._timeout = timeout
+        self._monitor = monitor
+        self._threads = CapacityLimiter(inf)
+
+    async def in_thread(self, work: Callable[[], Result]) -> Result:
+        return await to_thread.run_sync(work, abandon_on_cancel=True, limiter=self._threads)
+
+    async def of_replies(self, checker: Checker, records: Sequence[Record]) -> list[Checked]:
+        """The verdicts on replies that are already paid for, which nothing that goes wrong here may lose."""
+        try:
+            return await self.of_records(checker, records)
+        except InputError as error:
+            return [unchecked(record, str(error)) for record in records]
+
+    async def of_records(self, checker: Checker, records: Sequence[Record]) -> list[Checked]:
+        """The verdicts, which are `unchecked` if the check fails. Records that are at fault raise `InputError`."""
+        served = SERVED if SERVED in records[0].columns else None
+        try:
+            with self._monitor.check_seconds.time():
+                async with asyncio.timeout(self._timeout):
+                    verdicts = await self.in_thread(lambda: checker.check_records(records, served))
+        except InputError:
+            raise
+        except TimeoutError:
+            reason = f"the check took longer than --timeout ({self._timeout:g} s) allows"
+        except UnghostError as error:
+            reason = str(error)
+        except Exception as error:
+            log.exception("A check failed.")
+            reason = f"the check failed ({type(error).__name__})"
+        else:
+            self._monitor.checks.note(failed=False)
+            return verdicts
+        self._monitor.checks.note(failed=True)
+        return [unchecked(record, reason) for record in records]
