@@ -8,8 +8,11 @@ import unghost
 from unghost import InputError
 from unghost.corpus import sources
 from unghost.corpus.completions import from_completion
-from unghost.corpus.pairing import pair
-from unghost.corpus.records import Prompt
+from unghost.corpus.export import write_table
+from unghost.corpus.pairing import Lookup, pair
+from unghost.corpus.records import Prompt, Record
+from unghost.corpus.run import RunFolder
+from unghost.corpus.tables import read_rows
 
 TOOLS = FIXTURES / "tools"
 GOLD = [
@@ -33,11 +36,10 @@ def test_inspect_logs(name):
 def test_lm_eval_logs_have_one_line_for_each_filter():
     lines = [json.loads(line) for line in (TOOLS / "lm_eval.jsonl").read_text().splitlines()]
     records = sources.read_generations(TOOLS / "lm_eval.jsonl", {}).records
-    assert (len(lines), [texts(record) for record in records]) == (6, [line["resps"][0] for line in lines[:3]])
-    assert (records[2].prompt.question, records[2].answers) == (
-        "Who wrote Things Fall Apart?",
-        ("Chinua Achebe", "Achebe"),
-    )
+    assert len(lines) == 6
+    assert [texts(record) for record in records] == [line["resps"][0] for line in lines[:3]]
+    assert records[2].prompt.question == "Who wrote Things Fall Apart?"
+    assert records[2].answers == ("Chinua Achebe", "Achebe")
 
 
 @pytest.mark.parametrize("name", ["uqlm.csv", "uqlm.parquet"])
@@ -59,11 +61,9 @@ def test_batch_output_is_joined_on_custom_id(tmp_path):
     ]
     path = write_lines(tmp_path / "out.jsonl", lines)
     france, peru = sources.read_generations(path, {}, GOLD).records
-    assert (texts(peru), peru.answers, [sample.finish for sample in france.samples]) == (
-        ["pe-0", "pe-1"],
-        ("Lima",),
-        ["stop", "filtered"],
-    )
+    assert texts(peru) == ["pe-0", "pe-1"]
+    assert peru.answers == ("Lima",)
+    assert [sample.finish for sample in france.samples] == ["stop", "filtered"]
     with pytest.raises(InputError, match="--questions"):
         sources.read_generations(path, {})
 
@@ -89,12 +89,14 @@ def test_placeholders_and_reasoning_leave_no_false_log_probabilities():
         ("hotpotqa", "hotpot_train_v1.1.json", 30, "a spirit"),
         ("popqa", "popqa_test.tsv", 30, "politician"),
         ("triviaqa", "triviaqa_wikipedia-train.json", 4, "York"),
-        ("triviaqa", "triviaqa_hf_style.jsonl", None, "David Seville"),
+        ("triviaqa", "triviaqa_hf_style.jsonl", 9, "David Seville"),
     ],
 )
 def test_data_sets_in_their_own_layouts_and_by_name(shared_data, monkeypatch, name, file, count, first):
     records = sources.read_questions(shared_data / "native" / file, {}).records
-    assert (len(records), records[0].answers[0], records[0].prompt.context) == (count or len(records), first, None)
+    assert len(records) == count
+    assert records[0].answers[0] == first
+    assert records[0].prompt.passages == ()
     monkeypatch.setattr(sources, "fetch", lambda _: shared_data / "native" / file)
     few, more, other = (
         [r.prompt.question for r in sources.read_questions(name, {}, limit, seed).records]
@@ -107,10 +109,8 @@ def test_data_sets_in_their_own_layouts_and_by_name(shared_data, monkeypatch, na
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
 def test_ghosts_go_out_for_review_and_come_back_as_labels(tmp_path, suffix):
-    from unghost.corpus.export import write_table
-    from unghost.corpus.tables import read_rows
-
-    table, path = rows(correct=2, ghost=3), tmp_path / f"review.{suffix}"
+    table = rows(correct=2, ghost=3)
+    path = tmp_path / f"review.{suffix}"
     table[2] |= {"id": "=q2", "responses": ["=Cusco"] * 3}
     unghost.audit(table, signals="lexical").save_review(path)
     reviewed = [row for _, row in read_rows(path, lambda cells: "id" in cells)]
@@ -155,3 +155,55 @@ def test_labels_and_gold_reach_only_their_own_answer_and_question():
     twins = [{"question": "Who wrote it?", "context": context, "responses": ["Ann"]} for context in "AB"]
     gold = [twins[1] | {"id": "b", "answer": "Bob"}, twins[0] | {"id": "a", "answer": "Ann"}]
     assert [row.correct for row in unghost.grade(twins, questions=gold)] == [[True], [False]]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "position"),
+    [
+        (Prompt("x", "who? "), 0),
+        (Prompt("b", "Who?"), 1),
+        (Prompt("a", "Why?"), None),
+        (Prompt("x", "When?", ("Second.",)), 3),
+        (Prompt("c", "When?", ("Third.",)), None),
+        (Prompt("x", "When?"), None),
+        (Prompt("x", "Where?", ("Any passage.",)), 4),
+    ],
+)
+def test_a_lookup_finds_the_same_question_in_the_same_setting(prompt, position):
+    recorded = [
+        Prompt("a", "Who?"),
+        Prompt("b", "Who?"),
+        Prompt("c", "When?", ("First.",)),
+        Prompt("d", "When?", ("Second.",)),
+        Prompt("e", "Where?"),
+    ]
+    assert Lookup(recorded).find(prompt) == position
+
+
+def test_a_run_folder_keeps_passages_apart_and_the_text_that_was_sent(tmp_path):
+    prompts = [Prompt("a", "Who?", ("One.\n\nStill one.", "Two.")), Prompt("b", "Who?", ('["not", "a list"]',))]
+    folder = RunFolder(tmp_path)
+    folder.save({"model": "m", "k": 1}, [Record(prompt) for prompt in prompts])
+    assert [record.prompt for record in folder.questions()] == prompts
+    first_line = (tmp_path / "questions.jsonl").read_text().splitlines()[0]
+    assert json.loads(first_line)["context"] == "One.\n\nStill one.\n\nTwo."
+
+
+def test_a_run_whose_passages_were_stored_joined_resumes(tmp_path):
+    unghost.sample([{"question": "Who?", "context": "One.\n\nTwo."}], say_ann, tmp_path / "run", k=1)
+    unghost.sample([{"question": "Who?", "context": ["One.", "Two."]}], say_ann, tmp_path / "run", k=2)
+    (record,) = RunFolder(tmp_path / "run").read().records
+    assert texts(record) == ["Ann", "Ann"]
+    assert record.prompt.passages == ("One.", "Two.")
+
+
+def say_ann(question):
+    return "Ann"
+
+
+def test_the_demo_is_a_source_even_beside_a_folder_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "demo").mkdir()
+    corpus = sources.read_generations("demo", {})
+    assert corpus.name == "demo"
+    assert corpus.inputs[0].name == "log.jsonl"

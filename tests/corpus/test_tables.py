@@ -1,16 +1,17 @@
-import csv
 import json
+import math
 
 import pandas as pd
 import polars as pl
 import pytest
-from python_calamine import CalamineWorkbook
+from openpyxl import load_workbook
 from support.corpora import rows, write_lines
 
 import unghost
 from unghost import InputError
+from unghost.corpus import cells
 from unghost.corpus.export import write_table
-from unghost.corpus.sources import read_generations, read_questions
+from unghost.corpus.sources import read_generations, read_questions, with_column
 
 ROWS = [
     {
@@ -77,6 +78,8 @@ def test_a_spreadsheet_export_with_titles_and_semicolons(tmp_path):
         (1066.0, ["1066"]), ("None", ["None"]), ("NA", ["NA"]),
         ("['a' 'b']", ["a", "b"]), ("[REC]", ["[REC]"]), ([""], []),
         ([], []), (float("nan"), []), ({"value": "Zürich", "aliases": ["Zuric", "Zürich"]}, ["Zürich", "Zuric"]),
+        ("#N/A", []), ("#REF!", []), ("nan", []), ("NaN", []), ('["#DIV/0!", "Oslo"]', ["Oslo"]), (["NaN"], ["NaN"]),
+        ("Nan", ["Nan"]), ("Zu\u0308rich", ["Zürich"]),
     ],
 )  # fmt: skip
 def test_gold_cells(cell, aliases):
@@ -122,39 +125,38 @@ GOOD = json.dumps(ROWS[0])
 def test_bad_input_exits_2_with_one_message(cli, tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     code, out, err = cli("audit", tmp_path / name)
-    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert code == 2
+    assert out == ""
+    assert err.count("\n") == 1
     assert name in err
     assert message in err
 
 
 def test_uneven_k_missing_gold_and_nan_scores_are_counted(tmp_path):
     table = [row | {"mine": i} for i, row in enumerate(rows(correct=4, ghost=4, flickering=2))]
-    table[0]["responses"], table[1]["answers"], table[4]["mine"] = ["Lima"], [], float("nan")
+    table[0]["responses"] = ["Lima"]
+    table[1]["answers"] = []
+    table[4]["mine"] = float("nan")
     table[5]["responses"] = ["Cusco"] * 5
     result = unghost.audit(write_lines(tmp_path / "t.jsonl", table), signals="lexical", score="mine")
     (setting,) = result.settings
     assert setting.excluded == {"a sample is missing": 1, "no gold answer": 1}
-    assert (setting.signals["mine"].questions, setting.signals["mine"].missing) == (7, 1)
+    assert setting.signals["mine"].questions == 7
+    assert setting.signals["mine"].missing == 1
     assert "1 with more use their first 3" in result.notes[0]
 
 
-def test_what_we_write_cannot_run_as_a_formula(tmp_path):
+def test_a_workbook_that_we_write_holds_no_formula(tmp_path):
     texts = ["=1+1", "+cmd", "-2+3", "@SUM(A1)", "\t=1", "{=1}", "-40"]
-    for suffix in ("csv", "xlsx"):
-        write_table(tmp_path / f"t.{suffix}", {"text": texts})
-    with (tmp_path / "t.csv").open(newline="") as file:
-        assert [cell for (cell,) in csv.reader(file)][1:] == [*("'" + text for text in texts[:5]), "{=1}", "-40"]
-    assert [
-        cell
-        for (cell,) in CalamineWorkbook.from_path(tmp_path / "t.xlsx")
-        .get_sheet_by_index(0, load_merged_cells=False)
-        .to_python()
-    ][1:] == texts
+    write_table(tmp_path / "t.xlsx", {"text": texts})
+    column = load_workbook(tmp_path / "t.xlsx").active["A"][1:]
+    assert [cell.value for cell in column] == texts
+    assert {cell.data_type for cell in column} == {"s"}
 
 
 def graded(tmp_path, text, **options):
     (tmp_path / "g.csv").write_text(text, encoding="utf-8")
-    return [own.correct for own in unghost.grade(tmp_path / "g.csv", **options)]
+    return [row.correct for row in unghost.grade(tmp_path / "g.csv", **options)]
 
 
 def test_gold_is_never_guessed_between_two_columns(tmp_path):
@@ -185,3 +187,36 @@ def test_a_label_never_spreads_to_responses_that_only_look_alike():
         unghost.grade(source, labels=[{"id": "q", "response": "c++", "correct": True}])
     exact = unghost.grade(source, labels=[{"id": "q", "response": "C++", "correct": True}])
     assert exact[0].correct == [True, False, False]
+
+
+@pytest.mark.parametrize("id", [{"id": "a"}, {}])
+def test_decomposed_accents_do_not_split_a_question(id):
+    composed = {"question": "Près du lac?", "answer": "Zürich", "response": "Bern"}
+    decomposed = {"question": "Pre\u0300s du lac?", "answer": "Zu\u0308rich", "response": "Basel"}
+    (record,) = read_generations([id | composed, id | decomposed], {}).records
+    assert record.answers == ("Zürich",)
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        (["0,75", "1,250", "-3", "1,5E-2", ""], [0.75, 1.25, -3, 0.015, math.nan]),
+        (["0,75", "1.250", "1.234,5", "1\xa0234,5"], [0.75, 1250, 1234.5, 1234.5]),
+        (["0.75", "1.250", "1,234.5", "1,000,000", "25%", "#DIV/0!"], [0.75, 1.25, 1234.5, 1e6, 0.25, math.nan]),
+        (["1.250", "1e-3", "inf", "true"], [1.25, 0.001, math.inf, 1]),
+    ],
+)
+def test_scores_as_spreadsheets_write_them(column, values):
+    assert scores(column) == pytest.approx(values, nan_ok=True)
+
+
+@pytest.mark.parametrize("column", [["1,250", "3"], ["1,250", "0,5", "0.5"]])
+def test_a_comma_that_may_mark_thousands_is_not_guessed_at(column):
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        scores(column)
+
+
+def scores(column):
+    table = [{"question": f"q{i}", "response": "a", "Score": cell} for i, cell in enumerate(column)]
+    corpus = with_column(read_generations(table, {}), "score", "--score")
+    return [cells.number(record.columns["score"]) for record in corpus.records]

@@ -13,21 +13,16 @@ from jiter import from_json
 
 from unghost.corpus.completions import PLACEHOLDER
 from unghost.corpus.limits import MAX_TEXT
+from unghost.corpus.numerals import SPREADSHEET_ERRORS, written_number
 from unghost.corpus.records import Message
 from unghost.corpus.shown import Shown
 
-SPREADSHEET_ERRORS = frozenset(
-    ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
-)
 # What a spreadsheet, pandas or TriviaQA leaves where an answer is missing. "NA" and "None" may be answers.
 _NO_ANSWER = SPREADSHEET_ERRORS | {"", "nan", "[nan]", "<NA>", "<unk>"}
-_NO_NUMBER = frozenset(("", "na", "n/a", "<na>", "none", "null", *map(str.lower, SPREADSHEET_ERRORS)))
 
 _STARTS_A_LIST = re.compile(r"""\s*\[\s*(?:["'“‘\[{\]]|-?\d[^\]]*\]\s*$|null|None|[Tt]rue|[Ff]alse)""")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _SPACED_STRINGS = re.compile(rf"\[\s*(?:(?:{_QUOTED})\s*)+\]", re.DOTALL)
-_WITH_COMMA = re.compile(r"[+-]?\d*,\d+(?:e[+-]?\d+)?%?")
-_MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}%?")
 
 # With the words that Excel saves for TRUE and FALSE in German, French, Spanish, Italian, Portuguese and Dutch.
 _TRUE = ("true", "1", "yes", "y", "correct", "right", "c", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar")
@@ -156,34 +151,12 @@ def number(cell: Any) -> float:
         return sum(known) / len(known) if known else math.nan
     if isinstance(cell, Shown) and cell.number is not None:
         return cell.number
-    if has_comma(cell) and not has_decimal_comma(cell):
-        raise ValueError(f"the comma in {cell!r} may mark decimals or thousands. Write a decimal point, or no comma.")
+    if isinstance(cell, str):
+        return written_number(cell)
     try:
-        if isinstance(cell, str):
-            return _written_number(cell.strip().lower())
         return math.nan if cell is None else float(cell)
     except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"{str(cell)[:40]!r} is not a number. Write numbers plainly, as in 1234.5.") from None
-
-
-def _written_number(cell: str) -> float:
-    if cell in _NO_NUMBER:
-        return math.nan
-    if cell in ("true", "false"):
-        return float(cell == "true")
-    if has_comma(cell):
-        cell = cell.replace(",", ".")
-    return float(cell[:-1]) / 100 if cell.endswith("%") else float(cell)
-
-
-def has_comma(cell: Any) -> bool:
-    """Whether a cell is a number that is written with one comma."""
-    return isinstance(cell, str) and _WITH_COMMA.fullmatch(cell.strip().lower()) is not None
-
-
-def has_decimal_comma(cell: Any) -> bool:
-    """Whether that comma can only mark decimals, as in 0,75 and unlike in 1,250."""
-    return has_comma(cell) and not _MAY_BE_THOUSANDS.fullmatch(cell.strip())
+        raise ValueError(f"{str(cell)[:40]!r} is not a number") from None
 
 
 def token_scores(cell: Any) -> list[float] | None:

@@ -25,9 +25,9 @@ def check_size(name: str, *, rows: int = 0, columns: int = 0, cells: int = 0) ->
         raise InputError(f"{name} is over the limit of {MAX_CELLS:,} cells. Split it, or remove some columns.")
 
 
-def check_unpacked(name: str, packed: int, unpacked: int, always_allowed: int = MAX_UNPACKED) -> None:
+def check_unpacked(name: str, packed: int, unpacked: int, *, parquet: bool = False) -> None:
     """Refuse a small file that holds a vast one. Sizes are in bytes."""
-    limit = max(always_allowed, MAX_GROWTH * packed)
+    limit = max(MAX_PARQUET_TEXT if parquet else MAX_UNPACKED, MAX_GROWTH * packed)
     if unpacked > limit:
         raise InputError(
             f"{name} unpacks to more than the limit of {limit // 2**20:,} MiB for a file of its size. "

@@ -42,7 +42,7 @@ def _measured_slices(table: pl.LazyFrame, file: File) -> Iterator[pl.LazyFrame]:
         cells += size.cells
         text_bytes += size.text_bytes
         limits.check_size(file.name, cells=cells)
-        limits.check_unpacked(file.name, file.path.stat().st_size, text_bytes, limits.MAX_PARQUET_TEXT)
+        limits.check_unpacked(file.name, file.path.stat().st_size, text_bytes, parquet=True)
         yield part
         start += length
         if size.cells < _SLICE_CELLS and size.text_bytes < _SLICE_TEXT:

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 
-from unghost.corpus.cells import SPREADSHEET_ERRORS
+from unghost.corpus.numerals import SPREADSHEET_ERRORS
 
 _WORKBOOK_CELL = 32_767
 _LONGEST_VALUE = 40  # a spreadsheet takes nothing longer for a date or a number

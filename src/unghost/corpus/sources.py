@@ -7,11 +7,11 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from unghost.corpus import cells
 from unghost.corpus.assembly import Table
 from unghost.corpus.datasets import BUNDLED, DATASETS, fetch
 from unghost.corpus.layout import follow, names_part, spelling_in, steps_of
 from unghost.corpus.logs import plain_rows
+from unghost.corpus.numerals import settled_by_column
 from unghost.corpus.pairing import pair
 from unghost.corpus.records import Corpus, Record, Row
 from unghost.corpus.run import RunFolder
@@ -20,6 +20,7 @@ from unghost.errors import InputError
 from unghost.options.values import Source
 
 EXAMPLE = "example"
+DEMO = "demo"
 
 
 def read_generations(
@@ -31,7 +32,7 @@ def read_generations(
     keep_ids: bool = False,
     served: str | None = None,
 ) -> Corpus:
-    """A run folder, a file, a frame or the bundled example. `questions` supplies gold that the source lacks.
+    """A run folder, a file, a frame, or the bundled example or demo. `questions` supplies gold that the source lacks.
 
     With `gather`, rows of one sample are joined by id, or by their question where ids are absent or never repeat.
     `keep_ids` leaves rows with different ids apart. Without `gather` every row is a record, unless a `sample` column
@@ -42,11 +43,11 @@ def read_generations(
         corpus = source
     elif _is_name(source, EXAMPLE):
         corpus = replace(RunFolder(BUNDLED / "run").read(), name=EXAMPLE)
-    elif isinstance(source, str | PathLike) and Path(source).is_dir():
-        corpus = RunFolder(Path(source)).read()
+    elif folder := _run_folder(source):
+        corpus = folder.read()
     else:
         corpus = _table(source, columns, known, served).corpus(gather=gather, keep_ids=keep_ids)
-        corpus = replace(corpus, inputs=paths_of(source))
+        corpus = replace(corpus, inputs=paths_of(_located(source)))
     if known:
         corpus = replace(corpus, records=_with_gold(corpus.records, known), inputs=corpus.inputs + paths_of(questions))
     if served:
@@ -70,10 +71,10 @@ def read_questions(
         corpus = _shuffled_data_set(name, columns, seed)
     elif source is None or _is_name(source, EXAMPLE):
         corpus = replace(RunFolder(BUNDLED / "run").read(), name="bundled", settings={})
-    elif isinstance(source, str | PathLike) and Path(source).is_dir():
-        corpus = replace(RunFolder(Path(source)).read(), settings={})
+    elif folder := _run_folder(source):
+        corpus = replace(folder.read(), settings={})
     else:
-        corpus = replace(_table(source, columns).corpus(gather=True, keep_ids=False), inputs=paths_of(source))
+        corpus = replace(_table(source, columns).corpus(gather=True, keep_ids=False), inputs=paths_of(_located(source)))
     by_id: dict[str, Record] = {}
     for record in corpus.records:
         if not record.prompt.question:
@@ -108,10 +109,10 @@ def with_column(corpus: Corpus, name: str, option: str) -> Corpus:
     """
     corpus = _with_column(corpus, name, option)
     values = [value for record in corpus.records for value in _each(record.columns.get(name))]
-    texts = {value for value in values if isinstance(value, str)}
-    if not any(map(cells.has_decimal_comma, texts)) or any("." in text for text in texts):
+    spellings = settled_by_column({value for value in values if isinstance(value, str)})
+    if not spellings:
         return corpus
-    return _with_values(corpus, name, [_with_point(record.columns.get(name)) for record in corpus.records])
+    return _with_values(corpus, name, [_respelt(record.columns.get(name), spellings) for record in corpus.records])
 
 
 def others(corpus: Corpus) -> str:
@@ -144,10 +145,10 @@ def _each(cell: Any) -> list[Any]:
     return cell if isinstance(cell, list) else [cell]
 
 
-def _with_point(cell: Any) -> Any:
+def _respelt(cell: Any, spellings: Mapping[str, str]) -> Any:
     if isinstance(cell, list):
-        return [_with_point(value) for value in cell]
-    return cell.replace(",", ".") if cells.has_comma(cell) else cell
+        return [_respelt(value, spellings) for value in cell]
+    return spellings.get(cell, cell) if isinstance(cell, str) else cell
 
 
 def _is_name(source: Source | None, name: str) -> bool:
@@ -157,11 +158,21 @@ def _is_name(source: Source | None, name: str) -> bool:
     return not RunFolder(Path(source)).started
 
 
+def _run_folder(source: Source) -> RunFolder | None:
+    if isinstance(source, str | PathLike) and Path(source).is_dir() and not _is_name(source, DEMO):
+        return RunFolder(Path(source))
+    return None
+
+
+def _located(source: Source) -> Source:
+    return BUNDLED / "demo" / "log.jsonl" if _is_name(source, DEMO) else source
+
+
 def _table(
     source: Source, columns: Mapping[str, str], known: Sequence[Record] | None = None, served: str | None = None
 ) -> Table:
     name = table_name(source)
-    rows = read_rows(source, lambda header: names_part(header, ("question", "messages"), columns))
+    rows = read_rows(_located(source), lambda header: names_part(header, ("question", "messages"), columns))
     questions = None if known is None else {record.prompt.id: record for record in known}
     named = [*columns.values(), served] if served else columns.values()
     return Table(name, plain_rows(name, rows, questions, named), columns, served)

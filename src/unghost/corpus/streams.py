@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from io import TextIOWrapper
+from itertools import dropwhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, NamedTuple
@@ -100,16 +101,22 @@ def survey(file: File) -> Text:
             lines += line_ends
             line_length = len(block) if line_ends else line_length + len(block)
             longest_line = max(longest_line, line_length)
-            if encoding is None and (not block.isascii() or b"\0" in block):
+            if encoding is None and not _is_plain(block):
                 encoding = _encoding(block, file.name)
     return Text(file, encoding or "utf-8", lines, longest_line)
 
 
+def _is_plain(data: bytes) -> bool:
+    return data.isascii() and b"\0" not in data  # UTF-16 puts a NUL beside each ASCII letter
+
+
 def _encoding(block: bytes, name: str) -> str:
+    """Lines of plain ASCII say nothing of the encoding, so those at the start are left out."""
     import chardet
 
+    sample = b"".join(dropwhile(_is_plain, block.splitlines(keepends=True)))
     era = chardet.EncodingEra.MODERN_WEB
-    encoding = chardet.detect(block, encoding_era=era, max_bytes=len(block), prefer_superset=True)["encoding"]
+    encoding = chardet.detect(sample, encoding_era=era, max_bytes=len(sample), prefer_superset=True)["encoding"]
     if encoding and not encoding.lower().startswith("utf"):
         log.warning("%s is not UTF-8, and is read as %s. If its letters look wrong, save it as UTF-8.", name, encoding)
     return encoding or "utf-8"
