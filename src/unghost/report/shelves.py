@@ -101,7 +101,7 @@ def verdict_shelf(verdicts: Verdicts) -> Shelf:
 
 def _by_state(setting: Setting) -> list[View]:
     study = setting.study
-    views = [View("errors", "Errors, likely faults in the gold first", study.wrong)]
+    views = [View("errors", "Errors", study.wrong)]
     if setting.k > 1:
         views += [View("ghost", "Ghosts", study.ghost), View("flickering", "Flickering errors", study.flickering)]
     return [
