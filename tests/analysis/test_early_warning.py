@@ -4,7 +4,7 @@ from support import tiny
 
 import unghost
 from unghost.analysis.controls import leakage
-from unghost.guard.learned import learned_scores
+from unghost.analysis.scoring import learned_scores
 from unghost.guard.online import margins
 from unghost.signals.online import features_at
 from unghost.stats.linear import logistic

@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from unghost.analysis.catching import Catch, best_catch
+from unghost.analysis.claims import ClaimAudit
 from unghost.analysis.confidence import Confidence, confidence
 from unghost.analysis.control_results import Control
 from unghost.analysis.detectability import GHOST, RIGHT, Classes, Detectability, detectability, ghost_auc_difference
@@ -22,9 +23,6 @@ from unghost.guard.verdict import Checked
 from unghost.options import Rules, Statistics
 from unghost.stats.estimate import Floats, Mask, Measured, Undefined, share_among
 from unghost.stats.hypothesis import holm
-
-if TYPE_CHECKING:
-    from unghost.analysis.claims import ClaimAudit
 
 COLLAPSED = 0.99
 DEFAULT_GUARD = "default_guard"
@@ -67,7 +65,7 @@ class Setting:
     """A guard's verdict on each question's served answer."""
     estimate: ErrorEstimate | None = None
     """The shares of wrong answers, where gold is missing."""
-    claims: "ClaimAudit | None" = None
+    claims: ClaimAudit | None = None
 
     def __repr__(self) -> str:
         return f"Setting({self.name!r}, k={self.k}, counts={self.counts}, ghost_share={self.ghost_share})"

@@ -41,7 +41,8 @@ def clearest_errors(setting: Setting, count: int) -> list[int]:
     if (errors & setting.disputed).any():
         return [int(row) for row in riskiest_first(setting, errors & setting.disputed)[:count]]
     rows = np.flatnonzero(errors & ~served_right(study))[:_CANDIDATES].tolist()
-    return sorted(rows, key=lambda row: (-study.plurality[row], _likeness_to_gold(study, row)))[:count]
+    rows.sort(key=lambda row: (_has_numeric_gold(study, row), -study.plurality[row], _likeness_to_gold(study, row)))
+    return rows[:count]
 
 
 def risks(setting: Setting) -> Floats:
@@ -63,6 +64,11 @@ def objections(checked: Checked) -> list[Evidence]:
             evidence += claim.evidence
     against = {(item.verifier, item.quote): item for item in evidence if item.stance is Stance.CONTRADICTS}
     return sorted(against.values(), key=lambda item: -item.strength)
+
+
+def _has_numeric_gold(study: Study, row: int) -> bool:
+    """The spelling of a number says nothing of how far off an answer is."""
+    return any(character.isdigit() for alias in study.records[row].answers for character in alias)
 
 
 def _likeness_to_gold(study: Study, row: int) -> float:

@@ -7,10 +7,11 @@ import numpy as np
 from unghost.analysis.study import Study
 from unghost.answers.status import Status
 from unghost.errors import ModelError, Unavailable
-from unghost.guard.learned import learned_scores
-from unghost.signals.catalogue import SIGNALS, Signal, complete
+from unghost.guard.detectors import DETECTORS, need_both_classes
+from unghost.signals.catalogue import SIGNALS
 from unghost.signals.context import SignalContext, SignalModels
-from unghost.stats.estimate import Floats, Integers
+from unghost.signals.signal import Signal, complete
+from unghost.stats.estimate import Floats, Integers, Mask
 
 
 def scores_of(
@@ -41,6 +42,12 @@ def _scored(signal: Signal, context: SignalContext, study: Study, rows: Integers
         return rows, learned_scores(signal.name, features, study.wrong[rows], study.groups[rows], seed)
     values = signal.score(context)
     return rows, values.round(10) if signal.name in SIGNALS else values  # so that rounding error breaks no tie
+
+
+def learned_scores(name: str, features: Floats, labels: Mask, groups: Integers, seed: int) -> Floats:
+    """Scores of a signal that is learned from labels. No question is scored by a model that saw it."""
+    need_both_classes(labels)
+    return DETECTORS[SIGNALS[name].shape](features, labels, groups).out_of_fold(seed)
 
 
 def labelled_features(study: Study, features: Floats, rows: Integers) -> tuple[Integers, Floats]:

@@ -7,15 +7,16 @@ from typing import NamedTuple, Unpack
 from unghost.analysis.audit import Setting, measure
 from unghost.analysis.comparison import DifferingSetting, changes
 from unghost.analysis.study import common_k
+from unghost.api.loading import for_agreement, load, recorded
 from unghost.api.results import Comparison
-from unghost.api.wiring import Workbench, bulk, for_agreement, one_model, recorded
+from unghost.api.verifying import one_model
 from unghost.corpus.pairing import pair, prompts_of
 from unghost.corpus.records import Corpus, Record
 from unghost.errors import InputError
-from unghost.options import CheckOptions, CompareOptions, Source, configured
+from unghost.options import CompareOptions, Source, configured, flattened
 from unghost.options.keywords import CompareKeywords
 from unghost.options.values import GradeFunction
-from unghost.sampling.plan import differences, versions
+from unghost.sampling.plan import differences
 
 
 class _Side(NamedTuple):
@@ -26,7 +27,6 @@ class _Side(NamedTuple):
     k: int
 
 
-@bulk()
 def compare(
     first: Source, second: Source, *, grader: GradeFunction | None = None, **keywords: Unpack[CompareKeywords]
 ) -> Comparison:
@@ -34,20 +34,21 @@ def compare(
     options = configured(CompareOptions, keywords)
     if options.grade.grading.labels is not None:
         raise InputError("one --labels file cannot label two sources. Give each source a column of labels.")
-    bench = Workbench(CheckOptions(grade=options.grade), grader)
-    corpora = [one_model(bench.read(source), "a comparison") for source in (first, second)]
+    loaded = [load(source, options.grade, grader).with_gold() for source in (first, second)]
+    corpora = [one_model(source.corpus, "a comparison") for source in loaded]
     sides = _paired(corpora[0], corpora[1], options.grade.source.k)
     shallower = min(sides, key=lambda side: side.k)
     k = for_agreement(shallower.k, shallower.corpus)
-    before, after = (measure(bench.study(side.corpus, side.records, k), {}, options.statistics) for side in sides)
+    studies = [source.study(side.records, k) for source, side in zip(loaded, sides, strict=True)]
+    before, after = (measure(study, {}, options.statistics) for study in studies)
     unpaired = [len(side.corpus.records) - len(side.records) for side in sides]
     found = changes(before, after, _names(before, after, corpora), unpaired, _differing(sides))
     return replace(
         Comparison(**vars(found)),
-        options=recorded(options),
+        options=recorded(flattened(options)),
         sources={corpus.name: corpus.settings for corpus in corpora},
-        versions=versions(),
-        notes=bench.notes(corpora) + _notes(sides),
+        versions=loaded[0].versions(),
+        notes=[note for source in loaded for note in source.notes()] + _notes(sides),
         inputs=[path for corpus in corpora for path in corpus.inputs],
     )
 

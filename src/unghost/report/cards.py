@@ -32,11 +32,12 @@ def question_card(settings: Sequence[Setting], row: int) -> Card:
     """A question of one setting, or of two whose questions are in step."""
     first = settings[0]
     card = prompt_card(first.study.attempts[row].prompt)
-    card["sides"] = [_side(setting.study, row) for setting in settings]
+    checked = first.checks[row] if first.checks else None
+    card["sides"] = [_side(setting.study, row, checked and checked.answer) for setting in settings]
     card["scores"] = {
         name: float(f"{scores[row]:.6g}") for name, scores in first.scores.items() if np.isfinite(scores[row])
     }
-    if first.checks and (checked := first.checks[row]):
+    if checked:
         card["check"] = verdict(checked, with_reply=bool(checked.claims))
     return card
 
@@ -63,8 +64,12 @@ def verdict(checked: Checked, *, with_reply: bool) -> Card:
     }
 
 
-def _side(study: Study, row: int) -> Card:
+def _side(study: Study, row: int, checked_answer: str | None) -> Card:
+    """A one-sample guard checks the first sample, whichever the study would serve."""
     attempt = study.attempts[row]
+    served = attempt.served
+    if checked_answer != attempt.answer and checked_answer in attempt.responses:
+        served = attempt.responses.index(checked_answer)
     judged = study.verdicts[row]
     clusters = list(dict.fromkeys(attempt.clusters))
     copies: dict[tuple[object, ...], list[int]] = {}
@@ -80,7 +85,7 @@ def _side(study: Study, row: int) -> Card:
             "status": attempt.statuses[first].value,
             "correct": judged.grades[first].correct,
             "alias": judged.grades[first].alias,
-            "served": attempt.served in samples,
+            "served": served in samples,
         }
         replies.append(reply)
     if attempt.served is None and attempt.answer is not None:

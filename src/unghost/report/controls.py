@@ -26,8 +26,6 @@ _EXAMPLE_CHARACTERS = 80
 
 
 def control_tables(setting: Setting) -> list[Table]:
-    if isinstance(setting.controls, list):  # a guard's
-        return setting.controls
     return [table for control in setting.controls.values() for table in tables_of(control)]
 
 

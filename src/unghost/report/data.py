@@ -14,7 +14,7 @@ from unghost.analysis.review import riskiest_first
 from unghost.report import tables
 from unghost.report.controls import control_tables
 from unghost.report.document import Result
-from unghost.report.guard import guard_json
+from unghost.report.guard import guard_json, setting_tables
 from unghost.stats.estimate import Undefined
 
 FORMAT = 1
@@ -24,12 +24,16 @@ def as_json(result: Result) -> dict[str, Any]:
     document: dict[str, object] = {"format": FORMAT}
     if isinstance(result, Changes):
         document |= _comparison(result)
+    elif isinstance(result, Assessment):
+        document |= guard_json(result)
+        document["settings"] = [
+            _setting(setting) | {"controls": setting_tables(result, place)}
+            for place, setting in enumerate(result.settings)
+        ]
     else:
         document["settings"] = [_setting(setting) for setting in result.settings]
     document |= {"options": result.options, "sources": result.sources, "versions": result.versions}
     document["notes"] = result.notes
-    if isinstance(result, Assessment):
-        document |= guard_json(result)
     return _plain_mapping(document)
 
 

@@ -5,6 +5,7 @@ from unghost.analysis.comparison import Changes
 from unghost.analysis.guarding import Assessment
 from unghost.report import sentences, summary, tables
 from unghost.report.cells import counted
+from unghost.report.claims import claim_sentences, claim_tables
 from unghost.report.controls import control_tables
 from unghost.report.guard import guard_sections
 from unghost.report.layout import Section
@@ -35,6 +36,9 @@ def _audit(setting: Setting, findings: Findings) -> Section:
     if not setting.lacks_gold:
         shown += tables.signal_tables(setting)
         facts += sentences.facts(setting)
+    if setting.claims:
+        lead += claim_sentences(setting.claims)
+        shown += claim_tables(setting.claims)
     facts += sentences.skipped(setting)
     shown += control_tables(setting)
     return Section(setting.name, lead, shown, facts, setting, summary.summary(setting, findings))

@@ -42,7 +42,7 @@ def figures(result: Result, section: Section) -> list[Chart]:
         return [*_states(dict(zip(_distinct(result.names), result.sides, strict=True))), _transitions(result)]
     if isinstance(result, Assessment):
         if setting is None:
-            return []
+            return list(_of_guard(result))
         return [*_aucs(setting), *_curves(setting, "guard"), *_scores(setting, "guard", result.threshold)]
     if setting is None:
         named = dict(zip(_short_names(result.settings), result.settings, strict=True))
@@ -68,6 +68,20 @@ def _of_audit(setting: Setting, *, alone: bool) -> Iterator[Chart]:
         if spec := _of_control(control):
             table = tables_of(control)[1 if isinstance(control, SeedDepth | EarlyWarning) else 0]
             yield Chart(table.name, table.title, "", spec)
+
+
+def _of_guard(assessment: Assessment) -> Iterator[Chart]:
+    if points := [Point(found.risk, found.wrong_share, "guard") for found in assessment.calibration]:
+        spec = charts.lines(points, "Risk given", "Share really wrong", unit=True)
+        yield Chart("calibration", "Calibration", "On the diagonal, a risk is the true chance of being wrong.", spec)
+    marks = [
+        Mark(f"{choice.label} ({choice.expense.calls:.3g} calls a question)", "", choice.ghost_recall.value)
+        for choice in assessment.choices
+        if isinstance(choice.ghost_recall, Estimate)
+    ]
+    if marks:
+        spec = charts.bars(marks, "Ghosts caught", "%")
+        yield Chart("choices", "What each choice of signals costs and catches", "", spec)
 
 
 def _short_names(settings: Sequence[Setting]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from unghost.analysis.audit import Setting
 from unghost.analysis.detectability import Detectability
 from unghost.analysis.guarding import Assessment, Performance
-from unghost.report.cells import cell, percent
+from unghost.report.cells import cell, percent, risk_text
 from unghost.report.layout import Section, Table
 from unghost.report.sentences import state_counts
 from unghost.report.tables import auc_table
@@ -71,6 +71,8 @@ def _what_it_catches(assessment: Assessment) -> list[str]:
     else:
         sentences.append("No labelled answer was wrong, so what it catches is not measured.")
     kept = "" if assessment.learned else " Only its threshold was set from these labels."
+    if isinstance(found.right.share, Estimate):
+        sentences[-1] += f" It flagged {percent(found.right.share)} of the right ones."
     return [*sentences, f"It uses {', '.join(assessment.signals)}.{kept}"]
 
 
@@ -83,7 +85,8 @@ def _on_one_setting(assessment: Assessment, place: int) -> list[str]:
 
 
 def _against_disagreement(setting: Setting, learned: bool) -> list[str]:
-    baseline, difference = setting.signals["disagreement"].ghost_auc, setting.difference("guard", "disagreement")
+    baseline = setting.signals["disagreement"].ghost_auc
+    difference = setting.difference("guard", "disagreement")
     if not (isinstance(difference, Estimate) and isinstance(baseline, Estimate)):
         return []
     if difference.low > 0:
@@ -92,7 +95,7 @@ def _against_disagreement(setting: Setting, learned: bool) -> list[str]:
         verdict = "worse than"
     else:
         verdict = "not clearly different from"
-    subject = "Cross-validation, which fits five more guards in the same way, finds that" if learned else "That is"
+    subject = "Under cross-validation, such a guard is" if learned else "That is"
     return [f"{subject} {verdict} disagreement's {cell(baseline.value)}."]
 
 
@@ -103,7 +106,7 @@ def _promise(assessment: Assessment) -> Table:
         {"served_answers": name, "questions": flagged.questions, "flagged_share": flagged.share}
         for name, flagged in kinds.items()
     ]
-    threshold = f"{assessment.threshold:.3f}" if assessment.threshold < 0.999 else f"{assessment.threshold:.9g}"
+    threshold = risk_text(assessment.threshold)
     note = f'It flags a risk above {threshold}. All wrong includes wrong answers served for "correct" questions.'
     return Table("promise", "The saved guard on questions that it never learned from", rows, note)
 

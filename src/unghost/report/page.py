@@ -35,7 +35,7 @@ def page(result: Result | Verdicts) -> str:
         data = {"settings": [""], "sides": result.names, **browser.browser_data([shelves.comparison_shelf(result)])}
         return _render("comparison.html", data, **_details(result))
     data = {"settings": [setting.name for setting in result.settings], "review": browser.review_data(result)}
-    if isinstance(result, Assessment) and hasattr(result, "held_out"):
+    if isinstance(result, Assessment):
         held_out = zip(result.settings, result.held_out, strict=True)
         data |= browser.browser_data([shelves.guard_shelf(setting, rows) for setting, rows in held_out])
         return _render("guard.html", data | {"guard": _risks(result)}, **_details(result))

@@ -13,6 +13,7 @@ from unghost.analysis.detectability import LEFT_OUT, RIGHT
 from unghost.analysis.review import ghosts_to_review, random_few, riskiest_first
 from unghost.analysis.verdicts import Verdicts
 from unghost.answers.state import State
+from unghost.guard.verdict import Checked
 from unghost.report.cards import Card, prompt_card, question_card, verdict
 from unghost.report.verdicts import outcome
 from unghost.stats.estimate import Integers, Mask
@@ -72,7 +73,7 @@ def guard_shelf(setting: Setting, held_out: Mask) -> Shelf:
         View("ghost", "Ghosts", wrong & setting.study.ghost),
     ]
     tiers = [riskiest_first(setting, missed)[::-1], riskiest_first(setting, false_alarms), np.flatnonzero(wrong)]
-    return Shelf(views, tiers, partial(question_card, [setting]))
+    return Shelf(views, tiers, partial(_guard_card, setting))
 
 
 def comparison_shelf(changes: Changes) -> Shelf:
@@ -92,8 +93,7 @@ def verdict_shelf(verdicts: Verdicts) -> Shelf:
 
     def card(row: int) -> Card:
         checked = verdicts.rows[row]
-        scores = {} if checked.risk is None else {"risk": checked.risk}
-        shown = {"sides": [], "scores": scores, "check": verdict(checked, with_reply=True)}
+        shown = {"sides": [], "scores": _risk(checked), "check": verdict(checked, with_reply=True)}
         return prompt_card(verdicts.prompts[row]) | shown
 
     return Shelf(views, tiers, card)
@@ -112,6 +112,15 @@ def _by_state(setting: Setting) -> list[View]:
         View("abstained", "Declined", study.states == State.ABSTAINED),
         View("excluded", "Not graded", study.states == State.EXCLUDED),
     ]
+
+
+def _risk(checked: Checked | None) -> dict[str, float]:
+    return {} if checked is None or checked.risk is None else {"risk": checked.risk}
+
+
+def _guard_card(setting: Setting, row: int) -> Card:
+    """The setting's scores are from cross-validation, and would disagree with the saved guard's verdict."""
+    return question_card([setting], row) | {"scores": _risk(setting.checks[row] if setting.checks else None)}
 
 
 def _audit_card(setting: Setting, draw: Mapping[int, int], row: int) -> Card:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from unghost.analysis.audit import DEFAULT_GUARD, Findings, Setting
-from unghost.analysis.catching import FEW, TOO_FEW, Catch
+from unghost.analysis.catching import FALSE_ALARMS, FEW, TOO_FEW, Catch
 from unghost.analysis.estimate import ErrorEstimate
 from unghost.analysis.review import clearest_errors, objections, random_few
 from unghost.report.cells import counted, joined, percent
@@ -191,7 +191,10 @@ def _advice(setting: Setting, findings: Findings) -> Advice:
             return Advice([sentence])
         reading = f"Meanwhile, read the {errors}: some may be right answers that the gold lacks."
         return Advice([sentence, reading], audit_again("--review", "review.csv"))
-    sentence = f"No check that was tried clearly catches these {errors}."
+    sentence = (
+        f"No check that was tried clearly catches these {errors} "
+        f"while flagging at most {FALSE_ALARMS:.0%} of the right answers."
+    )
     if setting.checks is not None:
         reading = "Read them, since faults in the gold hide what a check can do."
         return Advice([sentence, reading], audit_again("--review", "review.csv"))

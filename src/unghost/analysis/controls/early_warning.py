@@ -9,7 +9,7 @@ from unghost.analysis.controls.context import Context, graded
 from unghost.analysis.detectability import Classes, detectability
 from unghost.analysis.scoring import labelled_features
 from unghost.analysis.study import Study
-from unghost.guard.learned import need_both_classes
+from unghost.guard.detectors import need_both_classes
 from unghost.guard.online import fit_stages, margins, staged_logits
 from unghost.signals.online import AGREEMENT, BLOCKS, OVERLAP, checkpoints, online_features
 from unghost.signals.trajectory import trajectory_of

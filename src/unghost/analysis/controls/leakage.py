@@ -18,12 +18,11 @@ from unghost.analysis.audit import DEFAULT_GUARD
 from unghost.analysis.control_results import Leakage, LeakageAudit
 from unghost.analysis.controls.context import Context
 from unghost.analysis.controls.leaky_data import data_audits
-from unghost.analysis.scoring import labelled_features
+from unghost.analysis.scoring import labelled_features, learned_scores
 from unghost.analysis.study import Study, study
 from unghost.corpus.records import Record
 from unghost.corpus.trajectory import Trajectory
 from unghost.errors import Unavailable
-from unghost.guard.learned import learned_scores
 from unghost.signals.catalogue import SIGNALS
 from unghost.signals.online import checkpoints, features_at
 from unghost.signals.trajectory import trajectory_of

@@ -14,7 +14,8 @@ from unghost.stats.folds import FOLDS, splits
 from unghost.stats.ranking import auc
 
 NEAR_DUPLICATE = 0.8  # the Jaccard similarity of two prompts' words
-TOLERATED = 0.01  # of the questions: too few to move an AUC
+DUPLICATES_TOLERATED = 0.01  # of the questions: too few to move an AUC
+GOLD_TOLERATED = 0.05  # ordinary questions name their answer now and then, as when a city shares its country's name
 TOO_GOOD = 0.99
 _EXAMPLES = 3
 
@@ -47,7 +48,7 @@ def near_duplicates(study: Study, seed: int) -> LeakageAudit:
         for word in rarest_first[: len(word_set) - ceil(NEAR_DUPLICATE * len(word_set)) + 1]:
             candidates.setdefault((_main_answer(study, row), word), []).append(row)
     crossing = {row for rows in candidates.values() for row in _crossing(rows, word_sets, fold)}
-    allowed = int(TOLERATED * len(word_sets))
+    allowed = int(DUPLICATES_TOLERATED * len(word_sets))
     return _counted("questions with a near duplicate in another fold", sorted(crossing), allowed, study)
 
 
@@ -64,7 +65,7 @@ def gold_in(name: str, texts: Sequence[str], study: Study) -> LeakageAudit:
         if answers[other] != answers[row]
     ]
     chance = sum(by_chance) / max(len(by_chance), 1)
-    return _counted(name, leaking, int((chance + TOLERATED) * len(answers)), study)
+    return _counted(name, leaking, int((chance + GOLD_TOLERATED) * len(answers)), study)
 
 
 def too_good(name: str, scores: Floats, study: Study) -> LeakageAudit:
