@@ -35,3 +35,21 @@ def test_a_released_guard_gives_the_same_verdicts_on_terse_answers(terse_ids):
         assert now.status == before["status"]
         assert now.flagged == before["flagged"]
         assert now.risk == pytest.approx(before["risk"], abs=1e-6)
+
+
+def test_it_says_once_that_its_threshold_predates_the_reading(cli, tmp_path):
+    options = "--verifier", SAVED / "verifier", "--reader", "rules"
+    _, _, err = cli("check", SAVED / "guard", SAVED / "run", *options)
+    assert err.count("unghost fit SOURCE --guard GUARD") == 1
+    assert cli("fit", SAVED / "run", "--guard", SAVED / "guard", "-o", tmp_path / "new", *options)[0] == 0
+    _, _, err = cli("check", tmp_path / "new", SAVED / "run", *options)
+    assert "--guard GUARD" not in err
+
+
+def test_it_is_the_same_guard_once_saved_in_todays_format(tmp_path):
+    unghost.Guard.load(SAVED / "guard").save(tmp_path / "again")
+    before, after = (
+        unghost.check(guard, SAVED / "run", verifier=SAVED / "verifier", reader="rules")
+        for guard in (SAVED / "guard", tmp_path / "again")
+    )
+    assert list(after) == list(before)

@@ -23,11 +23,11 @@ from unghost.guard.deciding import NOTHING_TO_CHECK_WITH
 from unghost.guard.saved import SavedGuard
 from unghost.guard.spec import KnownModel
 from unghost.guard.verdict import Checked
-from unghost.options import Checking, CheckOptions, Runtime, Source, configured
+from unghost.options import Checking, CheckOptions, LiveOptions, Runtime, Source, Verifying, configured
 from unghost.options.keywords import CheckKeywords
 from unghost.options.values import FilePath
 from unghost.signals.catalogue import custom
-from unghost.verifiers.models import AskedModel, RecordedModel
+from unghost.verifiers.models import AskedModel
 from unghost.verifiers.protocol import Verifier
 
 log = logging.getLogger("unghost")
@@ -73,21 +73,27 @@ class Guard(SavedGuard):
         score: Signals = (),
     ) -> Checked:
         record = one_record(self, question, responses, served, context)
-        checker = with_functions(self._private_checker, score)
-        if verifier is not None:
-            samples = tuple(map(as_sample, [verifier] if isinstance(verifier, str) else verifier))
-            known = self.spec.verifiers[0] if self.spec.verifiers else None
-            corpus = Corpus("verifier", [Record(record.prompt, samples=samples)])
-            name, k = (known.name, known.k) if known else ("verifier", len(samples))
-            checker = replace(checker, verifiers=[RecordedModel(name, corpus, k, checker.interpreter)])
-        return checker.check_records([record], None if served is None else SERVED)[0]
+        if verifier is None:
+            checker = self._private_checker
+        else:
+            opinions = [verifier] if isinstance(verifier, str) else list(verifier)
+            recording = [{"question": question, "responses": opinions}]
+            checker = self._checker_with(Verifying(verifier=(recording,)), len(opinions))
+        return with_functions(checker, score).check_records([record], None if served is None else SERVED)[0]
 
     @cached_property
     def _private_checker(self) -> Checker:
-        """With models that keep nothing, since single questions are private."""
+        return self._checker_with(Verifying(), 1)
+
+    def _checker_with(self, verifying: Verifying, k: int) -> Checker:
+        verifiers = open_verifiers(verifying, self._private_opener, self, k)
+        return checker_of(self, self._private_opener, verifiers.all, self.spec.checking)
+
+    @cached_property
+    def _private_opener(self) -> ModelOpener:
+        """Its models keep nothing, since single questions are private."""
         spec = self.spec
-        opener = ModelOpener(spec.rules, spec.reader, spec.encoders, Runtime(encoder_dtype=spec.encoder_dtype), None)
-        return checker_of(self, opener, [], spec.checking)
+        return ModelOpener(spec.rules, spec.reader, spec.encoders, Runtime(encoder_dtype=spec.encoder_dtype), None)
 
 
 def one_record(
@@ -114,7 +120,9 @@ def loaded(guard: SavedGuard | FilePath | None) -> SavedGuard:
 
 
 @overload
-def check(source: Source, /, *, score: Signals = (), **keywords: Unpack[CheckKeywords]) -> Checks: ...
+def check(
+    source: Source, /, *, score: Signals = (), threshold: float | None = None, **keywords: Unpack[CheckKeywords]
+) -> Checks: ...
 
 
 @overload
@@ -123,11 +131,14 @@ def check(
     source: Source | None = None,
     *,
     score: Signals = (),
+    threshold: float | None = None,
     **keywords: Unpack[CheckKeywords],
 ) -> Checks: ...
 
 
-def check(guard: Any = None, source: Any = None, *, score: Signals = (), **keywords: Any) -> Checks:
+def check(
+    guard: Any = None, source: Any = None, *, score: Signals = (), threshold: float | None = None, **keywords: Any
+) -> Checks:
     """The risk of each served answer in a source, with its evidence. No gold is needed.
 
     With no guard, the default guard is used. `score` gives again any function of yours that a guard was fitted with.
@@ -137,13 +148,15 @@ def check(guard: Any = None, source: Any = None, *, score: Signals = (), **keywo
     if source is None or isinstance(source, SavedGuard):
         raise InputError("name a source: a run folder, or a file of questions and responses")
     saved = loaded(guard)
+    if threshold is not None:
+        threshold = configured(LiveOptions, {"threshold": threshold}).answering.threshold
     options = configured(CheckOptions, as_fitted(saved.spec, keywords))
     source = load(source, options.grade, gather=(saved.spec.k or 1) > 1)
     corpus = as_the_guard_needs(source.corpus, saved)
     k = common_k(corpus.records, options.grade.source.k, corpus.name)
     records = [record._replace(samples=record.samples[: options.grade.source.k]) for record in corpus.records]
     checker, _ = checker_for(saved, source, options, k)
-    checker = with_functions(checker, score)
+    checker = with_functions(replace(checker, guard=saved.flagging_above(threshold)), score)
     if saved.is_default:
         require_evidence(checker, records, options.grade.source.served)
     notes = [*checker.notes(), *_unknown_model(saved, corpus)]
@@ -153,7 +166,9 @@ def check(guard: Any = None, source: Any = None, *, score: Signals = (), **keywo
     _report_gaps(verdicts)
     announce(checker.interpreter.encoders.notes())
     inputs = [*corpus.inputs, *paths_of(guard, *options.verifying.verifier, options.verifying.documents)]
-    return Checks(verdicts, [record.prompt for record in records], saved.threshold, [*source.notes(), *notes], inputs)
+    return Checks(
+        verdicts, [record.prompt for record in records], checker.guard.threshold, [*source.notes(), *notes], inputs
+    )
 
 
 def checker_of(guard: SavedGuard, opener: ModelOpener, verifiers: Sequence[Verifier], checking: Checking) -> Checker:

@@ -136,9 +136,7 @@ def open_checker(guard: AnyGuard, options: LiveOptions, score: Signals = ()) -> 
     saved = loaded(guard)
     options, opener = _as_fitted(saved, options)
     verifiers = open_verifiers(options.verifying, opener, saved, options.answering.k or 1)
-    if options.answering.threshold is not None:
-        saved = replace(saved, chosen_threshold=options.answering.threshold, fpr=None)
-    checker = checker_of(saved, opener, verifiers.all, options.checking)
+    checker = checker_of(saved.flagging_above(options.answering.threshold), opener, verifiers.all, options.checking)
     refuse_changed_verifiers(checker)
     return with_functions(checker, score)
 

@@ -116,10 +116,9 @@ def counting_calls(verifiers: Sequence[Verifier], questions: int) -> Iterator[No
     yield
     counts = []
     for verifier in asked:
-        models = (verifier.model, verifier.unhurried_model)
-        failures = sum(model.failures for model in models)
+        failures = verifier.model.failures + verifier.unhurried_model.failures
         failed = f" ({failures:,} failed)" if failures else ""
-        counts.append((verifier.name, sum(model.calls for model in models), failed))
+        counts.append((verifier.name, verifier.calls, failed))
     if counts:
         each = ", ".join(f"{calls:,} to {name}{failed}" for name, calls, failed in counts)
         log.info("The verifiers took %s calls: %s.", f"{sum(calls for _, calls, _ in counts):,}", each)

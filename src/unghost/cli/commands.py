@@ -66,12 +66,13 @@ def files_read(options: "DataclassInstance") -> list[object]:
     return [values["labels"], values["questions"], values.get("documents"), *values.get("verifier", ())]
 
 
-@app.command(sort_key=0)
+@app.command(sort_key=0, usage="Usage: unghost check [GUARD] SOURCE [OPTIONS]")
 def check(
-    guard: str,
+    guard: str | None = None,
     source: str | None = None,
     /,
     *,
+    threshold: float | None = None,
     html: Annotated[Output, Parameter(group=OUTPUTS)] = None,
     options: Annotated[CheckOptions, Spread] = CheckOptions(),
 ) -> None:
@@ -80,6 +81,7 @@ def check(
     Args:
         guard: A folder written by unghost fit. Leave it out to use the default guard.
         source: A run folder, a file of questions and responses, - for standard input, or demo.
+        threshold: Flag a risk above this, in place of the guard's own threshold.
         html: Also write a page that shows each reply with its doubtful claims marked, beside the evidence.
     """
     from unghost.corpus.outputs import check_output, is_standard_output, print_lines
@@ -87,7 +89,7 @@ def check(
 
     if html:
         check_output(html, paths_of(guard, source, *files_read(options)))
-    result = unghost.check(guard, source, **given(options))
+    result = unghost.check(guard, source, threshold=threshold, **given(options))
     if html:
         result.save_html(html)
     if not (html and is_standard_output(html)):
@@ -223,9 +225,9 @@ def fit(
     return exit_code("Ghost recall", result.ghost_recall(), least=min_ghost_recall)
 
 
-@app.command(sort_key=7)
+@app.command(sort_key=7, usage="Usage: unghost ask [GUARD] QUESTION [OPTIONS]")
 def ask(
-    guard: str,
+    guard: str | None = None,
     question: str | None = None,
     /,
     *,
@@ -249,7 +251,7 @@ def ask(
         log.warning("Warning after step %d: the risk is %.2f.", step, risk)
         return stop
 
-    if question is None and Path(guard[:255], "guard.json").is_file():
+    if question is None and guard and Path(guard[:255], "guard.json").is_file():
         raise InputError(f"give a question after the guard {guard}")
     verdict = unghost.ask(guard, question, context=context, model=model, on_warning=warn, **given(options))
     print_lines([to_json(verdict.to_dict())])

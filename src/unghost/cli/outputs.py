@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from unghost.api.results import Audit, Comparison
 
 # "-" is standard output.
-Output = Annotated[Path | None, Parameter(allow_leading_hyphen=True, metavar="FILE")]
+Output = Annotated[Path | None, Parameter(metavar="FILE")]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -62,7 +62,7 @@ class Checker:
         by_claims = [row for row in answering if self.judges_claims(attempts[row].prompt)]
         by_answer = [row for row in answering if not self.judges_claims(attempts[row].prompt)]
 
-        answer_weigher = AnswerWeigher(guard.answer_weights, verifiers, self.interpreter, guard.trust, doubt_around)
+        answer_weigher = AnswerWeigher(guard.answer_weights, verifiers, guard.trust, doubt_around)
         of_answers, trust = answer_weigher.weigh([attempts[row] for row in by_answer])
         claim_weigher = ClaimWeigher(guard.claim_weights, verifiers, self.claim_checker, doubt_around)
         of_claims = claim_weigher.weigh([attempts[row] for row in by_claims])

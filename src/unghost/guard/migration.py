@@ -19,6 +19,7 @@ def from_format_1(document: Mapping[str, Any]) -> dict[str, Any]:
         "rules": fitted["rules"],
         "encoders": fitted["encoders"],
         "encoder_dtype": "float32",
+        "reading": {"reading": "1", "sameness": "1", "grading": "1", "reader": "rules"},
         "verifiers": verifiers,
         "prompt_kinds": [SEVERAL_TURNS, ANY_SYSTEM] if fitted["conversations"] else [],
         "datasets": fitted["datasets"],

@@ -1,7 +1,7 @@
 """A guard: its weights, its threshold and what it was fitted for, and how it is saved."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -68,6 +68,10 @@ class SavedGuard:
     def signals(self) -> list[str]:
         """The signals that its weights were learned for."""
         return list(self.learned.scorer.parts) if self.learned else []
+
+    def flagging_above(self, threshold: float | None) -> Self:
+        """The same guard with the user's own threshold, if there is one. That promises nothing."""
+        return self if threshold is None else replace(self, chosen_threshold=threshold, fpr=None)
 
     def save(self, path: FilePath) -> None:
         """Write the guard into a folder, replacing any guard there whole or not at all."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from unghost.answers.consensus import Attempt
-from unghost.answers.interpreter import Interpreter
 from unghost.answers.splitting import claims_of
 from unghost.guard.cascade import cascade, in_doubt
 from unghost.guard.claims import ClaimWeights, weigh_claims
@@ -15,7 +14,7 @@ from unghost.guard.verdict import CheckedClaim
 from unghost.stats.estimate import Floats
 from unghost.stats.linear import sigmoid
 from unghost.verifiers.claims import ClaimChecker
-from unghost.verifiers.opinions import opinions_of
+from unghost.verifiers.opinions import Opinions
 from unghost.verifiers.protocol import Cost, Evidence, Stance, Statement, Verifier
 from unghost.verifiers.trust import Trust, learn_trust
 
@@ -49,7 +48,6 @@ class AnswerWeigher:
 
     weights: AnswerWeights
     verifiers: Sequence[Verifier]
-    interpreter: Interpreter
     trust: Trust | None
     doubt_around: float | None
 
@@ -61,7 +59,7 @@ class AnswerWeigher:
             from_model | self.weights.outside_drivers(items)
             for from_model, items in zip(own_drivers, evidence, strict=True)
         ]
-        opinions = opinions_of(statements, evidence, self.interpreter)
+        opinions = Opinions.of(evidence)
         trust = self.trust or learn_trust(opinions, self._log_odds(drivers))
         weighings = [self._weighing(*row) for row in zip(drivers, trust.drivers(opinions), evidence, strict=True)]
         return weighings, trust
@@ -80,7 +78,7 @@ class AnswerWeigher:
                 own_drivers[row] | self.weights.outside_drivers(items)
                 for row, items in zip(rows, gathered, strict=True)
             ]
-            opinions = opinions_of([statements[row] for row in rows], gathered, self.interpreter)
+            opinions = Opinions.of(gathered)
             log_odds = self._log_odds(drivers) + Trust().log_odds(opinions)
             # A model is sure of its Ghosts too, so its own signals never settle a verdict.
             return np.where([_any_spoke(items) for items in gathered], log_odds, 0.0)

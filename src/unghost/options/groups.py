@@ -21,6 +21,7 @@ def _all_as_typed(_: type, tokens: Sequence[Token]) -> Any:
 
 # Python may give a frame or a function where the command line gives a name.
 _ONE_NAME = Parameter(converter=_as_typed, accepts_keys=False, n_tokens=1, metavar="NAME")
+_ONE_PATH = Parameter(metavar="PATH")
 _NAMES = Parameter(
     converter=_all_as_typed, accepts_keys=False, n_tokens=1, allow_repeating=True, metavar="NAME", show_default=False
 )
@@ -64,11 +65,11 @@ class Sourcing:
 
     k: Annotated[int | None, Parameter(name="-k")] = None
     """Samples for each question. By default, all that a source has, or 3 when sampling."""
-    columns: dict[str, str] = field(default_factory=dict)
+    columns: Annotated[dict[str, str], Parameter(show_default=False)] = field(default_factory=dict)
     """Your names for our columns, such as --columns.answers gold."""
     served: str | None = None
     """The column that holds the answer really served, such as a greedy one."""
-    questions: Annotated[Source | None, _ONE_NAME] = None
+    questions: Annotated[Source | None, _ONE_NAME, _ONE_PATH] = None
     """The questions and gold answers, for a source that holds only responses."""
 
 
@@ -76,7 +77,7 @@ class Sourcing:
 class Grading:
     """What grades in place of the alias rules."""
 
-    labels: Annotated[Source | None, _ONE_NAME] = None
+    labels: Annotated[Source | None, _ONE_NAME, _ONE_PATH] = None
     """A table of labels that override the grader."""
     judge: Annotated[Model | None, _ONE_NAME] = None
     """Grade with this model instead of the alias rules."""
@@ -90,15 +91,15 @@ class Grading:
 class Verifying:
     """The outside knowledge that answers are checked against."""
 
-    documents: Annotated[Source | Retriever | None, _ONE_NAME] = None
+    documents: Annotated[Source | Retriever | None, _ONE_NAME, _ONE_PATH] = None
     """A folder of text, Markdown, HTML or PDF files, or a table with a text column."""
-    verifier: Annotated[tuple[Source | VerifierFunction, ...], _NAMES] = ()
+    verifier: Annotated[tuple[Source | VerifierFunction, ...], _NAMES, _ONE_PATH] = ()
     """Another model's recorded answers to the same questions. It may be repeated."""
     verifier_model: Annotated[tuple[Model, ...], _NAMES] = ()
     """Another model to ask while the verdict is in doubt. It may be repeated, the best first."""
-    verifier_url: tuple[str, ...] = ()
+    verifier_url: Annotated[tuple[str, ...], Parameter(metavar="URL", show_default=False)] = ()
     """The OpenAI-compatible server of the verifier models: once for all, or once for each."""
-    verifier_key_env: tuple[str, ...] = ()
+    verifier_key_env: Annotated[tuple[str, ...], _NAMES] = ()
     """The environment variable that holds that server's key: once for each server, with "" for none."""
     verifier_k: int | None = None
     """How many of each verifier's answers to use. By default one on demand, and up to K of those recorded."""
