@@ -168,3 +168,9 @@ def test_reasoning_marked_by_special_tokens_is_split_off(script, template):
 
 def test_a_reply_cut_off_in_such_reasoning_is_lost():
     assert status(scripted(HARMONY, max_tokens=4)) is Status.LOST
+
+
+def test_an_adapter_saved_beside_its_bases_config_runs_too(tmp_path):
+    adapted = save_adapter(tiny.save_causal(tmp_path / "base"), tmp_path / "lora")
+    adapted.get_base_model().config.save_pretrained(tmp_path / "lora")
+    np.testing.assert_allclose(scores(tmp_path / "lora"), plain_scores(adapted), atol=1e-4)

@@ -7,6 +7,7 @@ from support import tiny
 from support.mock import by_seed, completion, failure, is_trial, mock_server, question_of
 
 from unghost import ModelError
+from unghost.answers.grade import Case
 from unghost.corpus.records import Prompt
 from unghost.errors import Unavailable
 from unghost.models.sampler import Generates, Scores, Watches
@@ -181,7 +182,7 @@ def test_a_torn_line_costs_only_its_reply(cache_file):
 def test_the_judge_sees_the_passages_and_the_conversation():
     turns = ({"role": "user", "content": "I am in Peru."}, {"role": "user", "content": "Which city?"})
     with mock_server(by_seed) as server:
-        judge(served(server), [(Prompt("q", "Which city?", ("Lima is on the coast.",), turns), ["Lima"], "Cusco")])
+        judge(served(server), [Case(Prompt("q", "Which city?", ("Lima is on the coast.",), turns), ["Lima"], "Cusco")])
     assert question_of(server.asked[0]).splitlines()[:4] == [
         "Passage: Lima is on the coast.",
         "Conversation, user: I am in Peru.",

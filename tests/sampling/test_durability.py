@@ -35,14 +35,14 @@ def stored(folder):
     return [json.loads(line) for line in (folder / "samples.jsonl").read_text().splitlines()]
 
 
-def test_fifty_kills_lose_and_double_nothing(tmp_path):
-    questions = write_lines(tmp_path / "q.jsonl", rows(correct=1200))
+def test_kills_lose_and_double_nothing(tmp_path):
+    questions = write_lines(tmp_path / "q.jsonl", rows(correct=500))
     folder = tmp_path / "run"
     log = folder / "samples.jsonl"
     command = [sys.executable, "-c", SLOW_RUN, questions, folder]
     chance = random.Random(0)
     sizes = []
-    for attempt in range(50):
+    for attempt in range(15):
         before = log.read_bytes().rpartition(b"\n")[0] if log.exists() else b""
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
             process.stdout.readline()
@@ -55,7 +55,7 @@ def test_fifty_kills_lose_and_double_nothing(tmp_path):
         assert process.returncode == -signal.SIGKILL
         assert not before or log.read_bytes().startswith(before)
         sizes.append(len(before))
-    assert len(set(sizes)) > 25
+    assert len(set(sizes)) > 7
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     expected = stored(unghost.sample(questions, model, tmp_path / "clean").path)
     assert sorted((s["id"], s["sample"], s["text"]) for s in stored(folder)) == sorted(

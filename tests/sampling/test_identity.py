@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from functools import partial
+from types import ModuleType
 
 import pytest
 from support import tiny
@@ -54,6 +55,12 @@ def with_global(answer):
     return eval("lambda _: helper()", {"helper": eval("lambda: ANSWER", {"ANSWER": answer})})
 
 
+def with_settings_module(answer):
+    settings = ModuleType("settings")
+    settings.ANSWER = answer
+    return eval("lambda _: settings.ANSWER", {"settings": settings})
+
+
 def test_another_lambda_cannot_join_a_run(tmp_path):
     unghost.sample(QUESTIONS, lambda _: "Cusco", tmp_path / "run")
     for k in (3, 5):
@@ -68,6 +75,8 @@ def test_another_lambda_cannot_join_a_run(tmp_path):
         saying,
         Speaker,
         with_global,
+        with_settings_module,
+        lambda answer: {"question": answer}.get,
         lambda answer: reading({"answer": answer}),
         lambda answer: partial(say, answer=answer),
         lambda answer: Speaker(answer).speak,

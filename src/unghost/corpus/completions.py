@@ -17,7 +17,7 @@ _FILTERED = (
     "content_filter", "content_filtered", "filtered", "sensitive", "safety", "recitation", "blocklist", "spii",
     "prohibited_content", "guardrail_intervened", "refusal",
 )  # fmt: skip
-FINISHES: dict[Any, Finish] = {
+_FINISHES: dict[str, Finish] = {
     **dict.fromkeys(_STOPPED, "stop"),
     **dict.fromkeys(_CUT_OFF, "length"),
     **dict.fromkeys(_FILTERED, "filtered"),
@@ -29,7 +29,7 @@ def finish_of(reason: object) -> Finish:
     """What a server's finish reason means. No reason is a normal stop, and one that we do not know is a failure."""
     if reason is None or reason == "":
         return "stop"
-    return FINISHES.get(str(reason).strip().lower(), "failed")
+    return _FINISHES.get(str(reason).strip().lower(), "failed")
 
 
 def from_completion(body: Any) -> list[Sample]:

@@ -46,13 +46,16 @@ class Checkpoint:
 def find(name: str, revision: str | None = None) -> Checkpoint:
     """Locate a checkpoint or an adapter. A copy already on this machine is used without asking the hub."""
     with loading(name):
-        file = _locate(name, revision, ["config.json", _ADAPTER_CONFIG])
+        candidates = ["config.json", _ADAPTER_CONFIG]
+        if Path(name).is_dir() and not any(Path(name).glob("model*.safetensors")):
+            candidates.reverse()  # some trainers save the base's config beside an adapter
+        file = _locate(name, revision, candidates)
         if file is None:
             raise FileNotFoundError(f"it has no config.json or {_ADAPTER_CONFIG}")
         commit = None if Path(name).is_dir() else file.parent.name
-        if not file.with_name(_ADAPTER_CONFIG).exists():
+        if file.name != _ADAPTER_CONFIG:
             return Checkpoint(name, commit, orjson.loads(file.read_bytes()))
-        adapter = orjson.loads(file.with_name(_ADAPTER_CONFIG).read_bytes())
+        adapter = orjson.loads(file.read_bytes())
         if not adapter.get("base_model_name_or_path"):
             raise ModelError(f"{name} is an adapter, and its {_ADAPTER_CONFIG} has no base_model_name_or_path")
         base = find(adapter["base_model_name_or_path"], adapter.get("revision"))

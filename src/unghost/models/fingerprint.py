@@ -8,7 +8,7 @@ from enum import Enum
 from functools import partial
 from hashlib import blake2b
 from pathlib import PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 
 _PLAIN = (str, bytes, int, float, complex, Enum, PurePath, range, type(None))
 _DEEPEST = 16
@@ -53,10 +53,12 @@ class _Walk:
                 return [value.func, value.args, value.keywords]
             case MethodType():
                 return [value.__func__, value.__self__]
+            case BuiltinFunctionType():
+                return [value.__qualname__, value.__self__]
             case CodeType():
                 return [value.co_code, value.co_consts, value.co_names]
             case FunctionType() if self._is_users(value.__module__):
-                return [value.__code__, *_captured(value), *_globals_of(value)]
+                return [value.__code__, *_captured(value), *self._globals_of(value)]
             case FunctionType():
                 return [value.__module__, value.__qualname__, *_captured(value)]
             case type() if self._is_users(value.__module__):
@@ -71,6 +73,13 @@ class _Walk:
             return [type(value), attributes]
         # A library's client or pipeline says which model it is under one of these names.
         return [type(value), *(attributes.get(name) for name in ("model", "model_name", "name_or_path", "__wrapped__"))]
+
+    def _globals_of(self, function: FunctionType) -> Iterator[object]:
+        for name in sorted(set(_globals_read(function.__code__))):
+            value = function.__globals__.get(name)
+            yield value
+            if isinstance(value, ModuleType) and self._is_users(value.__name__):  # as in `settings.MODEL`
+                yield [vars(value).get(attribute) for attribute in function.__code__.co_names]
 
     def _is_users(self, module: str | None) -> bool:
         if module == self._module:
@@ -87,10 +96,6 @@ def _captured(function: FunctionType) -> Iterator[object]:
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # the variable has no value yet
             yield cell.cell_contents
-
-
-def _globals_of(function: FunctionType) -> list[object]:
-    return [function.__globals__.get(name) for name in sorted(set(_globals_read(function.__code__)))]
 
 
 def _globals_read(code: CodeType) -> Iterator[str]:

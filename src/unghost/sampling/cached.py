@@ -43,7 +43,7 @@ class CachedModel:
 
     def __init__(self, spec: ModelSpec, cache_file: Path | None = None, label: str = "Asking") -> None:
         self.spec = spec
-        self.cache_file = self.memory = cache_file
+        self.cache_file = cache_file
         self.label = label
         self.calls = 0
         """The samples and scores that the model was really asked for."""

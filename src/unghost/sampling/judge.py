@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
+from unghost.answers.grade import Case
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Prompt, Sample
 from unghost.sampling.cached import CachedModel
@@ -28,8 +29,8 @@ _VERDICT = re.compile(
 )
 
 
-def judge(model: CachedModel, cases: Sequence[tuple[Prompt, Sequence[str], str]]) -> list[Verdict | None]:
-    """A verdict for each (prompt, gold answers, response), or None where the judge's reply cannot be read."""
+def judge(model: CachedModel, cases: Sequence[Case]) -> list[Verdict | None]:
+    """A verdict for each case, or None where the judge's reply cannot be read."""
     prompts = [Prompt("", _case_text(*case)) for case in cases]
     replies = model.ask(prompts, usable=lambda reply: _read(reply) is not None)
     return [_read(reply) for (reply,) in replies]
@@ -37,8 +38,6 @@ def judge(model: CachedModel, cases: Sequence[tuple[Prompt, Sequence[str], str]]
 
 def _case_text(prompt: Prompt, gold: Sequence[str], response: str) -> str:
     """All that the answering model saw comes before the question, which may make no sense without it."""
-    if isinstance(prompt, str):
-        prompt = Prompt("", prompt)
     turns = list(prompt.turns)
     if turns and turns[-1]["content"] == prompt.question:
         turns.pop()

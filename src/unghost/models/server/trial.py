@@ -6,6 +6,7 @@ import re
 from collections import deque
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
 from unghost.corpus.completions import BUDGET_SPENT, from_completion
 from unghost.corpus.records import Prompt, Sample
@@ -113,4 +114,7 @@ class Trial:
         named = [name for name in fields if re.search(rf"\b{re.escape(name)}\b", str(error), re.IGNORECASE)]
         if named and error.status in _INVALID_REQUEST and self.spec.role == "answering":
             return f"{url} refused {named[0]} ({error}). To sample without it, add --extra '{{\"{named[0]}\": null}}'."
-        return f"{url} refused a trial request for {self.model}. It said: {error}"
+        explanation = f"{url} refused a trial request for {self.model}. It said: {error}"
+        if error.status == 404 and not urlsplit(url).path.strip("/"):
+            explanation += ". Most servers' URLs end in /v1."
+        return explanation
