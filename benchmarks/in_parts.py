@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -28,22 +29,26 @@ with mock_server(latency={LATENCY}) as server:
 def statistics(*_):
     """The loop finds the two regimes' AUCs in each resample and shuffle. Ours finds every other figure as well."""
     random = np.random.default_rng(0)
-    of = random.choice(3, 1000, p=[0.6, 0.25, 0.15])
-    scores = random.normal(of)
+    states = random.choice(3, 1000, p=[0.6, 0.25, 0.15])
+    scores = random.normal(states)
 
     def gap(rows, classes):
-        ghost, flickering = (np.flatnonzero((classes == 0) | (classes == own)) for own in (1, 2))
+        ghost, flickering = (np.flatnonzero((classes == 0) | (classes == regime)) for regime in (1, 2))
         return [roc_auc_score(classes[part] > 0, scores[rows][part]) for part in (ghost, flickering)]
 
     def loop():
         for _ in range(2000):
-            rows, shuffled = random.integers(1000, size=1000), of.copy()
-            shuffled[of > 0] = random.permutation(of[of > 0])
-            gap(rows, of[rows]), gap(np.arange(1000), shuffled)
+            rows = random.integers(1000, size=1000)
+            gap(rows, states[rows])
+            shuffled = states.copy()
+            shuffled[states > 0] = random.permutation(states[states > 0])
+            gap(np.arange(1000), shuffled)
 
-    classes = Classes(of, random.random(1000), random.integers(4, size=1000))
-    own = np.median([timed(lambda: detectability(scores, classes, Statistics()))[0] for _ in range(5)])
-    yield faster("Bootstrap and permutation, 1,000 questions, B = 2,000", "a `roc_auc_score` loop", timed(loop)[0], own)
+    classes = Classes(states, random.random(1000), random.integers(4, size=1000))
+    ours = np.median([timed(lambda: detectability(scores, classes, Statistics()))[0] for _ in range(5)])
+    yield faster(
+        "Bootstrap and permutation, 1,000 questions, B = 2,000", "a `roc_auc_score` loop", timed(loop)[0], ours
+    )
 
 
 def server(folder, _):
@@ -54,19 +59,12 @@ def server(folder, _):
             url = mock.stdout.readline().decode().strip()
             unghost.sample(generations(1), "m", folder / "imports", base_url=url)
             for concurrency in (16, 64):
-                questions, ideal = list(generations(25 * concurrency)), 75 * LATENCY
-                own, _ = timed(
-                    lambda q=questions, c=concurrency: unghost.sample(
-                        q, "m", folder / str(c), base_url=url, concurrency=c
-                    )
-                )
-                yield (
-                    f"Server at {LATENCY} s a reply, {concurrency} in flight",
-                    "the ideal",
-                    seconds(ideal),
-                    seconds(own),
-                    f"{ideal / own:.0%}",
-                )
+                questions = list(generations(25 * concurrency))
+                run = folder / str(concurrency)
+                ours, _ = timed(partial(unghost.sample, questions, "m", run, base_url=url, concurrency=concurrency))
+                ideal = 75 * LATENCY
+                work = f"Server at {LATENCY} s a reply, {concurrency} in flight"
+                yield work, "the ideal", seconds(ideal), seconds(ours), f"{ideal / ours:.0%}"
         finally:
             mock.kill()
 
@@ -78,6 +76,7 @@ def guard(*_):
     scorer = Scorer({name: Linear(values[0], values[0], np.zeros(())) for name, values in features.items()}, 0.0)
     arithmetic, _ = timed(lambda: [scorer.risk(features) for _ in range(1000)])
     yield "A guard's arithmetic, one question", "", "", f"{arithmetic:.2f} ms", ""
-    fitted, new = unghost.fit(generations(1000), resamples=100).guard, list(generations(1000, seed=1))
+    fitted = unghost.fit(generations(1000), resamples=100).guard
+    new = list(generations(1000, seed=1))
     whole, _ = timed(lambda: [fitted.check(row["question"], row["responses"]) for row in new])
     yield "`Guard.check` on one question's text", "", "", f"{whole:.2f} ms", ""

@@ -169,3 +169,12 @@ def test_a_run_without_gold_needs_a_verifier(tmp_path):
     with pytest.raises(InputError, match="--verifier-model"):
         unghost.run(["Which city?"], model, tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_run_without_gold_is_audited_against_a_verifier(tmp_path):
+    questions = [row["question"] for row in QUESTIONS]
+    agreed, disputed = (
+        unghost.run(questions, lambda _: "Cusco", tmp_path / city, verifier_model=lambda _, city=city: city)
+        for city in ("Cusco", "Lima")
+    )
+    assert agreed.settings[0].estimate.wrong_share.value < disputed.settings[0].estimate.wrong_share.value

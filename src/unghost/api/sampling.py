@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from unghost.analysis import controls as control_list
 from unghost.answers.status import status
-from unghost.api.auditing import Names, SignalFunction, Signals, audit
+from unghost.api.auditing import audit
+from unghost.api.choosing import Names, Signals, listed
+from unghost.api.opening import announce
 from unghost.api.results import Audit
-from unghost.api.wiring import announce, listed
 from unghost.corpus.export import frame
 from unghost.corpus.outputs import check_output
 from unghost.corpus.records import Corpus
@@ -89,7 +90,7 @@ def sample(
     folder = RunFolder(Path(out))
     k = chosen.k or _DEFAULT_K
     corpus = read_questions(questions, chosen.columns, chosen.drawing.limit, chosen.seed)
-    announce(corpus)
+    announce(corpus.notes)
     if not _has_gold(corpus):
         log.warning("%s has no gold answers%s. An audit will need verifiers or --labels.", corpus.name, others(corpus))
     if not batch_results and not batch_requests:
@@ -113,7 +114,7 @@ def run(
     out: str | Path | None = None,
     *,
     signals: Signals = "default",
-    score: Names | SignalFunction = (),
+    score: Signals = (),
     controls: Names = (),
     grader: GradeFunction | None = None,
     **options: Unpack[RunKeywords],
@@ -159,8 +160,8 @@ def _default_folder(questions: Corpus, model: Model) -> Path:
     return next(path for path in numbered if not path.exists())
 
 
-def _asked(folder: RunFolder, questions: Corpus) -> Any:
-    """The part of the run that holds these questions, as a source."""
+def _asked(folder: RunFolder, questions: Corpus) -> Corpus:
+    """The part of the run that holds these questions."""
     stored = folder.read()
     ids = {record.prompt.id for record in questions.records}
     return replace(stored, records=[record for record in stored.records if record.prompt.id in ids])
