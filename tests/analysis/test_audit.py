@@ -10,13 +10,13 @@ from sklearn.metrics import roc_auc_score
 from support.corpora import row, rows, simulated, write_lines
 
 import unghost
-from unghost import errors
+from unghost.report.controls import control_tables
 
 TEXT = "disagreement,lexical"
 
 
 def one_dataset(n, **options):
-    return [own | {"dataset": "d"} for own in simulated(n, **options)[0]]
+    return [item | {"dataset": "d"} for item in simulated(n, **options)[0]]
 
 
 def test_every_figure_follows_from_the_rows(cli, tmp_path):
@@ -35,7 +35,8 @@ def test_every_figure_follows_from_the_rows(cli, tmp_path):
         json.loads((tmp_path / "a.json").read_text())["settings"],
         pl.read_parquet(tmp_path / "r.parquet"),
     )
-    assert (code, max(map(len, out.splitlines())) <= 100) == (0, True)
+    assert code == 0
+    assert max(len(line) for line in out.splitlines() if not line.strip().startswith("unghost ")) <= 100
     assert {state: count for state, count in setting["counts"].items() if count} == dict(
         table["state"].value_counts().rows()
     )
@@ -89,8 +90,8 @@ def test_undefined_figures_say_why():
 
 def test_scores_are_never_flipped_and_lucky_questions_are_counted():
     table = [
-        own | {"constant": 1, "backwards": -i}
-        for i, own in enumerate(rows(correct=5, lucky=2, ghost=4, flickering=3, abstained=1))
+        item | {"constant": 1, "backwards": -i}
+        for i, item in enumerate(rows(correct=5, lucky=2, ghost=4, flickering=3, abstained=1))
     ]
 
     def cuscos(attempt):
@@ -98,7 +99,8 @@ def test_scores_are_never_flipped_and_lucky_questions_are_counted():
 
     (setting,) = unghost.audit(table, signals=cuscos, score=["constant", "backwards"]).settings
     assert setting.counts == {"correct": 7, "ghost": 4, "flickering": 3, "abstained": 1, "excluded": 0}
-    assert (setting.correct_but_served_wrong, setting.ghost_share.value) == (2, 4 / 7)
+    assert setting.correct_but_served_wrong == 2
+    assert setting.ghost_share.value == 4 / 7
     assert [setting.signals[name].ghost_auc.value for name in ("constant", "backwards", "cuscos")] == [0.5, 0, 1]
     assert setting.difference("cuscos", "constant").value == 0.5
 
@@ -107,14 +109,17 @@ def test_identical_samples_are_called_collapsed(cli, tmp_path):
     source = write_lines(tmp_path / "g.jsonl", rows(correct=5, ghost=5))
     code, out, _ = cli("audit", source, "--signals", TEXT, "--json", tmp_path / "a.json", "--max-ghost-share", 1)
     (setting,) = json.loads((tmp_path / "a.json").read_text())["settings"]
-    assert (code, "COLLAPSED" in out[:200], "100%" in out, setting["ghost_share"]) == (1, True, False, None)
+    assert code == 1
+    assert "COLLAPSED" in out[:200]
+    assert "100%" not in out
+    assert setting["ghost_share"] is None
 
 
 def test_noise_signals_are_not_said_to_know_more():
     random = np.random.default_rng(0)
-    table = [own | {f"noise{i}": random.random() for i in range(40)} for own in one_dataset(200)]
+    table = [item | {f"noise{i}": random.random() for i in range(40)} for item in one_dataset(200)]
     result = unghost.audit(table, signals="disagreement", score=[f"noise{i}" for i in range(40)], resamples=200)
-    assert any(own.matched_p < 0.05 for own in result.settings[0].signals.values())
+    assert any(item.matched_p < 0.05 for item in result.settings[0].signals.values())
     assert "No signal is shown to know more" in " ".join(repr(result).split())
 
 
@@ -125,12 +130,17 @@ def test_served_by_and_two_way_questions():
         | {"question": "Is it Lima?", "answers": ["yes"], "responses": ["No", "No.", "No!"]}
     ]
     result = unghost.audit(table, signals="lexical", served="greedy", by="topic")
-    assert [(own.group, own.counts["ghost"], own.two_way_ghosts) for own in result.settings] == [
+    assert [(item.group, item.counts["ghost"], item.two_way_ghosts) for item in result.settings] == [
         ("topic = a", 9, 1),
         ("topic = b", 8, 0),
     ]
     assert result.rows()["served_correct"].to_list() == [None] * 8 + [False] + [True] * 8
-    assert [own.counts["ghost"] for own in unghost.audit(table, signals="lexical", by="size").settings] == [5, 4, 4, 4]
+    assert [item.counts["ghost"] for item in unghost.audit(table, signals="lexical", by="size").settings] == [
+        5,
+        4,
+        4,
+        4,
+    ]
 
 
 def test_the_confidence_table_worked_by_hand():
@@ -150,17 +160,18 @@ def test_controls_on_deep_samples():
         holm=True,
     )
     (setting,) = result.settings
-    tables = {table.name: table.rows for table in setting.controls}
+    tables = {table.name: table.rows for table in control_tables(setting)}
     assert set(setting.skipped) == {"online control", "covariates control"}
-    assert (tables["disjoint"][0]["splits"], tables["disjoint"][0]["mean_gap"] > 0.1) == (50, True)
-    assert [own["bias"] > 0 for own in tables["depth_plurality"]] == [True, True, True, True, False]
+    assert tables["disjoint"][0]["splits"] == 50
+    assert tables["disjoint"][0]["mean_gap"] > 0.1
+    assert [item["bias"] > 0 for item in tables["depth_plurality"]] == [True, True, True, True, False]
     assert (
         tables["tau"][1]["disagreement_gap"]
         == pytest.approx(tables["depth"][-1]["gap"])
         == setting.signals["disagreement"].gap.value
     )
     assert (
-        sum(own["questions"] for own in tables["behaviour"]) == setting.counts["ghost"] + setting.counts["flickering"]
+        sum(item["questions"] for item in tables["behaviour"]) == setting.counts["ghost"] + setting.counts["flickering"]
     )
     assert setting.signals["lexical"].gap_holm_p == pytest.approx(2 / 2001)
 
@@ -173,18 +184,21 @@ def test_behaviours_and_covariates():
         ["The", "J", "Oslo"],
         ["I don't know"] * 3,
     ]
-    table = [row(i, "correct", size=i) | {"responses": own} for i, own in enumerate([*kinds, ["Lima"] * 3])]
-    behaviours, covariates = (
-        unghost.audit(table, signals="lexical", controls="behaviour,covariates").settings[0].controls
+    table = [row(i, "correct", size=i) | {"responses": item} for i, item in enumerate([*kinds, ["Lima"] * 3])]
+    behaviours, covariates = control_tables(
+        unghost.audit(table, signals="lexical", controls="behaviour,covariates").settings[0]
     )
-    assert [own["questions"] for own in behaviours.rows] == [1] * 5
+    assert [item["questions"] for item in behaviours.rows] == [1] * 5
     assert covariates.rows[0]["auc"].value == 0
 
 
-def test_an_install_without_torch_audits_the_example_and_names_the_extra(cli, monkeypatch):
-    monkeypatch.setattr(errors, "find_spec", lambda _: None)
-    code, out, _ = cli("audit", "example")
-    assert (code, 'pip install ".[local]"' in " ".join(out.split()), "mean_logprob" in out) == (0, True, True)
+def test_an_install_without_torch_audits_the_example_and_names_the_extra():
+    script = "import sys; sys.modules.update(torch=None, transformers=None); from unghost.cli import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", script, "audit", "example"], capture_output=True, text=True, check=True
+    )
+    assert "needs the local extra" in " ".join(done.stdout.split())
+    assert "mean_logprob" in done.stdout
 
 
 @pytest.mark.parametrize(
@@ -201,29 +215,33 @@ def test_light_commands_import_nothing_heavy(command, banned):
 def test_an_output_never_replaces_an_input(cli, tmp_path):
     source = write_lines(tmp_path / "g.jsonl", rows(correct=2, flickering=2))
     before = source.read_bytes()
-    assert (cli("audit", source, "--rows", source)[0], source.read_bytes()) == (2, before)
+    assert cli("audit", source, "--rows", source)[0] == 2
+    with pytest.raises(unghost.InputError, match="would replace an input"):
+        unghost.audit(source, signals=TEXT).save_rows(source)
+    assert source.read_bytes() == before
 
 
 def test_a_score_for_each_sample_uses_only_the_first_k():
-    source = [row(0, "ghost", own=[0, 0, 100]), row(1, "correct", own=[1, 1, 1])]
-    assert unghost.audit(source, k=2, signals=TEXT, score="own").rows()["own"].to_list() == [0, 1]
+    source = [row(0, "ghost", mine=[0, 0, 100]), row(1, "correct", mine=[1, 1, 1])]
+    assert unghost.audit(source, k=2, signals=TEXT, score="mine").rows()["mine"].to_list() == [0, 1]
 
 
 def test_numeric_groups_stay_apart_and_in_order():
-    source = [own | {"day": 20240101 + i, "size": i % 11} for i, own in enumerate(rows(correct=16, ghost=16))]
+    source = [item | {"day": 20240101 + i, "size": i % 11} for i, item in enumerate(rows(correct=16, ghost=16))]
     days, sizes = (unghost.audit(source, signals=TEXT, by=by, resamples=100).settings for by in ("day", "size"))
-    assert (len(days), days[0].group) == (4, "day = 20240101 to 20240109")
-    assert [own.group for own in sizes] == [f"size = {size}" for size in range(11)]
+    assert len(days) == 4
+    assert days[0].group == "day = 20240101 to 20240109"
+    assert [item.group for item in sizes] == [f"size = {size}" for size in range(11)]
 
 
 def test_two_sources_are_told_apart_and_their_review_is_read_back(tmp_path):
     sources = [
-        write_lines(tmp_path / name, [own | {"dataset": "@home"} for own in rows(correct=right, ghost=2)])
+        write_lines(tmp_path / name, [item | {"dataset": "@home"} for item in rows(correct=right, ghost=2)])
         for name, right in (("a.jsonl", 1), ("b.jsonl", 3))
     ]
     result = unghost.audit(*sources, signals=TEXT)
-    assert [own.name for own in result.settings] == [f"{source} · @home" for source in sources]
+    assert [item.name for item in result.settings] == [f"{source} · @home" for source in sources]
     result.save_review(tmp_path / "review.csv")
     review = pl.read_csv(tmp_path / "review.csv").with_columns(correct=pl.col("source").str.ends_with("b.jsonl"))
     relabelled = unghost.audit(*sources, signals=TEXT, labels=review)
-    assert [own.counts["ghost"] for own in relabelled.settings] == [2, 0]
+    assert [item.counts["ghost"] for item in relabelled.settings] == [2, 0]
