@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from unghost.corpus.records import Prompt
-from unghost.guard.cascade import MARGIN, cascade
+from unghost.guard.cascade import cascade
 from unghost.verifiers.protocol import Evidence, Stance, Statement
 
-STEP = 0.6 * MARGIN  # so that two votes one way settle a verdict
+STEP = 0.9  # so that a lead of two votes settles a verdict
 VOTES = {"+": Stance.SUPPORTS, "-": Stance.CONTRADICTS, "?": Stance.SILENT}
 WEIGHTS = {Stance.SUPPORTS: -STEP, Stance.CONTRADICTS: STEP, Stance.SILENT: 0.0}
 
@@ -24,14 +24,14 @@ class Scripted:
         return [Evidence(str(self.position), VOTES[statement.text[self.position]]) for statement in statements]
 
 
-def run(scripts, prior=0.0, threshold=0.5):
+def run(scripts, prior=0.0, threshold=0.5, cheap=()):
     verifiers = [Scripted(position) for position in range(4)]
     statements = [Statement(Prompt(script, "?"), script, script) for script in scripts]
 
     def weigh(_, evidence):
         return np.array([prior + sum(WEIGHTS[item.stance] for item in items) for items in evidence])
 
-    return cascade(statements, [[] for _ in scripts], verifiers, weigh, threshold), verifiers
+    return cascade(statements, [cheap] * len(scripts), verifiers, weigh, threshold), verifiers
 
 
 @pytest.mark.parametrize(("script", "calls"), [("++--", 2), ("--++", 2), ("+-+-", 4), ("?++-", 3), ("????", 4)])
@@ -40,8 +40,14 @@ def test_asking_stops_once_the_verdict_is_clear(script, calls):
     assert len(evidence) == calls
 
 
+@pytest.mark.parametrize(("script", "prior", "calls"), [("++++", -2, 2), ("++++", -9, 1), ("----", 2, 1)])
+def test_one_agreement_settles_less_than_one_dissent_and_the_model_alone_nothing(script, prior, calls):
+    [evidence], _ = run([script], prior)
+    assert len(evidence) == calls
+
+
 def test_nobody_is_called_when_cheap_evidence_has_decided():
-    _, verifiers = run(["----"], prior=-2 * MARGIN)
+    _, verifiers = run(["----"], prior=-5, cheap=[Evidence("handbook", Stance.SUPPORTS)])
     assert [verifier.batches for verifier in verifiers] == [[], [], [], []]
 
 

@@ -1,16 +1,32 @@
 """Asking costly verifiers one after another, and only while a verdict is in doubt."""
 
 from collections.abc import Callable, Sequence
-
-import numpy as np
+from math import log
+from typing import NamedTuple
 
 from unghost.stats.estimate import Floats
-from unghost.verifiers.protocol import Evidence, Statement, Verifier
-
-MARGIN = 2.5  # a verdict is in doubt while its log-odds are within this of the threshold's
+from unghost.verifiers.protocol import Evidence, Stance, Statement, Verifier
 
 # Given some rows and each one's evidence so far, their whole log-odds of being wrong.
 Weigh = Callable[[Sequence[int], Sequence[Sequence[Evidence]]], Floats]
+
+
+class Doubt(NamedTuple):
+    """How far below and above the threshold's log-odds a verdict is still in doubt."""
+
+    below: float
+    above: float
+
+    def holds(self, log_odds: float, threshold: float) -> bool:
+        """The doubt also reaches from the threshold to even odds, so that no threshold settles everything unasked."""
+        bounded = min(max(threshold, 1e-6), 1 - 1e-6)
+        boundary = log(bounded / (1 - bounded))
+        return min(boundary, 0) - self.below < log_odds < max(boundary, 0) + self.above
+
+
+# One verifier shares about one Ghost in ten, so its agreement alone seldom clears an answer.
+AFTER_ONE_OPINION = Doubt(below=4.5, above=1.5)
+AFTER_MORE_OPINIONS = Doubt(below=1.5, above=1.0)
 
 
 def cascade(
@@ -27,9 +43,10 @@ def cascade(
     gathered = [list(items) for items in evidence]
     doubtful = list(range(len(statements)))
     for verifier in verifiers:
-        if doubtful:
-            log_odds = weigh(doubtful, [gathered[row] for row in doubtful])
-            doubtful = [row for row, unsure in zip(doubtful, in_doubt(log_odds, threshold), strict=True) if unsure]
+        log_odds = weigh(doubtful, [gathered[row] for row in doubtful])
+        doubtful = [
+            row for row, value in zip(doubtful, log_odds, strict=True) if _needs_more(gathered[row], value, threshold)
+        ]
         if not doubtful:
             break
         for row, item in zip(doubtful, verifier.verify([statements[row] for row in doubtful]), strict=True):
@@ -37,11 +54,15 @@ def cascade(
     return gathered
 
 
-def in_doubt(log_odds: Floats, threshold: float) -> list[bool]:
-    """Whether more evidence could still change each verdict, or its rank among the rest.
+def _needs_more(evidence: Sequence[Evidence], log_odds: float, threshold: float) -> bool:
+    """A model is sure of its Ghosts too, so nothing is settled until some verifier has spoken."""
+    opinions = sum(item.stance is not Stance.SILENT for item in evidence)
+    if not opinions:
+        return True
+    doubt = AFTER_ONE_OPINION if opinions == 1 else AFTER_MORE_OPINIONS
+    return doubt.holds(log_odds, threshold)
 
-    The doubt reaches from the threshold to even odds, so that no threshold keeps every verifier from being asked.
-    """
-    bounded = np.clip(threshold, 1e-6, 1 - 1e-6)
-    boundary = float(np.log(bounded / (1 - bounded)))
-    return [bool(min(boundary, 0) - MARGIN < value < max(boundary, 0) + MARGIN) for value in log_odds]
+
+def in_doubt(log_odds: Floats, threshold: float) -> list[bool]:
+    """Whether each verdict is close to the threshold."""
+    return [AFTER_MORE_OPINIONS.holds(value, threshold) for value in log_odds]
