@@ -15,7 +15,7 @@ from unghost.stats.linear import sigmoid
 from unghost.verifiers.opinions import Opinions
 
 FEWEST_ROWS = 30
-SHARED_DIFFICULTY = 0.2  # how far any two models' mistakes go together, since they find the same questions hard
+SHARED_DIFFICULTY = 0.25  # how far any two models' mistakes go together, since they find the same questions hard
 SPELLING_WEIGHT = -0.6  # an answer that is spelt alike backs a little more than one that only passes for the same
 
 # The defaults count for this many rows, or for this share of the rows if that is more. The model is only roughly
@@ -142,13 +142,12 @@ def _reliabilities(opinions: Opinions, wrong: Floats) -> dict[str, Reliability]:
 
 
 def _overlaps(opinions: Opinions, wrong: Floats, trust: Trust) -> dict[str, dict[str, float]]:
-    """The share of variance that each two verifiers have in common among right answers, and among wrong ones."""
+    """How much of what each two verifiers say against expectation they say together: a squared correlation."""
     answered = opinions.answered
-    covariance, variance = np.zeros((2, len(opinions.verifiers), len(opinions.verifiers)))
-    for weights, rates in zip((1 - wrong, wrong), trust.rates(opinions.verifiers), strict=True):
-        residuals = opinions.agrees - answered * rates
-        covariance += (residuals.T * weights) @ residuals
-        variance += (residuals.T**2 * weights) @ (answered > 0)
+    backs_right, backs_wrong = trust.rates(opinions.verifiers)
+    surprises = opinions.agrees - answered * (np.outer(1 - wrong, backs_right) + np.outer(wrong, backs_wrong))
+    covariance = surprises.T @ surprises
+    variance = surprises.T**2 @ (answered > 0)
     correlation = np.clip(covariance / np.sqrt(variance * variance.T + 1e-12), 0, 1)
     shared_rows = answered.T @ answered
     overlap = correlation**2 * shared_rows / (shared_rows + _PRIOR_ROWS)
