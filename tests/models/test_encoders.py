@@ -18,7 +18,12 @@ from unghost.options import Encoders, Runtime
 
 NAMES = Encoders()
 EXACT = Runtime(encoder_dtype="float32")
-PAIRS = [("Lima", "Cusco"), ("It is Lima.", "Lima"), ("He sailed far away. " * 30, "He stayed at home, " * 5)]
+PAIRS = [
+    ("Lima", "Cusco"),
+    ("Cusco", "Lima"),
+    ("It is Lima.", "Lima"),
+    ("He sailed far away. " * 30, "He stayed at home, " * 5),
+]
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +74,13 @@ def test_entailment_equals_the_stock_model_in_each_precision(suite):
 def test_the_reranker_equals_the_stock_model():
     expected, _ = stock_logits(NAMES.reranker, PAIRS)
     np.testing.assert_allclose(Reranker(NAMES.reranker, EXACT, None)(PAIRS), expected[:, 0], atol=1e-3)
+
+
+def test_int8_stays_near_float32():
+    texts = ["The bridge opened in 1932.", "Lima"]
+    exact = Embedder(NAMES.embedder, EXACT, None)(texts)
+    rounded = Embedder(NAMES.embedder, Runtime(encoder_dtype="int8"), None)(texts)
+    assert 0 < np.linalg.norm(exact - rounded, axis=1).max() < 0.1
 
 
 def test_neutral_answers_do_not_merge(suite):

@@ -1,6 +1,6 @@
 """Loading an encoder, and running it in batches of bounded size and similar length."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,8 @@ from torch import Tensor
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
-from unghost.errors import ModelError
 from unghost.models.checkpoint import Checkpoint
+from unghost.models.encoders.int8 import quantise
 from unghost.models.encoders.precision import encoder_precision
 from unghost.models.weights import load_model, load_tokenizer
 from unghost.options import Runtime
@@ -20,14 +20,19 @@ _LEAST_FULL = 0.93  # beyond that size, a row joins a batch only if it needs lit
 
 
 class BatchedModel:
-    """A model of the transformers class `kind`, with its tokenizer. `limit` is the most tokens that it reads."""
+    """A model of the transformers class `kind`, with its tokenizer. `limit` is the most tokens that it reads.
+
+    `forward` may be replaced by a faster equivalent, and `least_full` lowered if that spends little on padding.
+    """
 
     def __init__(self, kind: Any, checkpoint: Checkpoint, runtime: Runtime) -> None:
         device = None if runtime.device == "auto" else runtime.device  # an encoder is too small to spread
         precision = encoder_precision(runtime)
+        self.model: PreTrainedModel = load_model(kind, checkpoint, device, precision.replace("int8", "float32"))
         if precision == "int8":
-            raise ModelError("int8 encoders are not available. Use --encoder-dtype float32 or bfloat16.")
-        self.model: PreTrainedModel = load_model(kind, checkpoint, device, precision)
+            quantise(self.model, checkpoint.name)
+        self.forward: Callable[..., ModelOutput] = self.model
+        self.least_full = _LEAST_FULL
         self.tokenizer = load_tokenizer(checkpoint)
         self.limit: int = min(self.tokenizer.model_max_length, checkpoint.config.get("max_position_embeddings", 512))
         self._budget = runtime.encoder_batch
@@ -36,12 +41,12 @@ class BatchedModel:
         """For each batch of tokenised rows: their positions, the model's output, and the attention mask."""
         for rows, batch in self.batches(encoded):
             with torch.inference_mode():
-                output = self.model(**batch)
+                output = self.forward(**batch)
             yield rows, output, batch["attention_mask"]
 
     def batches(self, encoded: Mapping[str, list[list[int]]]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
         """For each batch of tokenised rows: their positions, and the model's padded inputs."""
-        for rows in _batches([len(tokens) for tokens in encoded["input_ids"]], self._budget):
+        for rows in _batches([len(tokens) for tokens in encoded["input_ids"]], self._budget, self.least_full):
             batch = {}
             for name in self.tokenizer.model_input_names:
                 filler = self.tokenizer.pad_token_id if name == "input_ids" else 0
@@ -54,13 +59,13 @@ def tokenisable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
+def _batches(lengths: Sequence[int], budget: int, least_full: float = _LEAST_FULL) -> list[list[int]]:
     batches: list[list[int]] = []
     for row in sorted(range(len(lengths)), key=lambda row: -lengths[row]):
         if batches:
             longest = lengths[batches[-1][0]]
             tokens = longest * len(batches[-1])
-            worthwhile = lengths[row] >= _LEAST_FULL * longest or tokens + longest <= _EFFICIENT_TOKENS
+            worthwhile = lengths[row] >= least_full * longest or tokens + longest <= _EFFICIENT_TOKENS
             if worthwhile and tokens + longest <= budget:
                 batches[-1].append(row)
                 continue

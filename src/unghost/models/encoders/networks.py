@@ -15,6 +15,7 @@ from transformers.utils import ModelOutput, cached_file
 from unghost.errors import ModelError
 from unghost.models.checkpoint import Checkpoint, loading
 from unghost.models.encoders.batches import BatchedModel, tokenisable
+from unghost.models.encoders.deberta import DebertaClassifier, is_deberta_v3
 from unghost.models.encoders.encoder import Texts
 from unghost.models.encoders.memory import Vectors
 from unghost.options import Runtime
@@ -78,26 +79,14 @@ def ranking_network(checkpoint: Checkpoint, runtime: Runtime) -> VectorNetwork:
 
 def _classifier(checkpoint: Checkpoint, runtime: Runtime) -> BatchedModel:
     batched = BatchedModel(AutoModelForSequenceClassification, checkpoint, runtime)
-    model_type = batched.model.config.model_type
-    if model_type in ("bert", "deberta-v2", "roberta", "xlm-roberta"):
+    if is_deberta_v3(batched.model.config):
+        batched.forward = DebertaClassifier(batched.model, batched.limit)
+        batched.least_full = 0.0
+    elif batched.model.config.model_type in ("bert", "deberta-v2", "roberta", "xlm-roberta"):
         # The classifier reads only the first token, so the rest of the last layer is not computed for the others.
         last_layer = batched.model.base_model.encoder.layer[-1]
         last_layer.attention.output.register_forward_pre_hook(lambda _, inputs: tuple(part[:, :1] for part in inputs))
-    if model_type == "deberta-v2" and batched.model.base_model.encoder.relative_attention:
-        for layer in batched.model.base_model.encoder.layer:
-            layer.attention.self.register_forward_pre_hook(_shorten_positions, with_kwargs=True)
     return batched
-
-
-def _shorten_positions(
-    attention: Any, inputs: tuple[Tensor, ...], named: dict[str, Tensor]
-) -> tuple[tuple[Tensor, ...], dict[str, Tensor]]:
-    """Leave out DeBERTa's relative positions that are further apart than any two tokens of the batch."""
-    table = named["rel_embeddings"]
-    middle = len(table) // 2
-    reach = min(middle, inputs[0].shape[1])
-    attention.pos_ebd_size = reach
-    return inputs, named | {"rel_embeddings": table[middle - reach : middle + reach]}
 
 
 def _side_config(checkpoint: Checkpoint, name: str) -> Any:

@@ -1,6 +1,5 @@
 """The encoders that one command shares."""
 
-from functools import cached_property
 from pathlib import Path
 
 from unghost.models.encoders.encoder import Progress
@@ -22,11 +21,8 @@ class EncoderSuite:
         self._entailments: dict[str, Entailment] = {}
         self.entailment = self.entailment_named(names.nli)
         self.span_reader = SpanReader(names.span_reader, runtime, cache, progress)
+        self.choice_reader = ChoiceReader(names.choice_reader, runtime, cache, progress)
         self.reranker = Reranker(names.reranker, runtime, cache, progress)
-
-    @cached_property
-    def choice_reader(self) -> ChoiceReader:
-        return ChoiceReader(self.names.choice_reader, self.runtime, self.cache, self.progress)
 
     def entailment_named(self, name: str) -> Entailment:
         """The entailment model of any checkpoint. Each is loaded once."""

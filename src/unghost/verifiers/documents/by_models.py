@@ -82,8 +82,7 @@ def observe(searches: Sequence[Search], interpreter: Interpreter, encoders: Enco
     _follow_links(open_questions, encoders)
     _read_spans(open_questions, interpreter, encoders)
     _test_entailment(open_questions, encoders)
-    if offering := [one for one in relevant if one.search.offers_answers]:
-        _read_choices(offering, interpreter, encoders)
+    _read_choices([one for one in relevant if one.search.offers_answers], interpreter, encoders)
     return observed
 
 

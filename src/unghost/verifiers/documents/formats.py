@@ -8,9 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 from threading import Lock
 
-from charset_normalizer import from_bytes
 from markdown_it import MarkdownIt
 
+from unghost.corpus import cells
+from unghost.corpus.layout import spelling_in
+from unghost.corpus.streams import File, survey
 from unghost.corpus.tables import read_rows, table_name
 from unghost.errors import InputError
 from unghost.verifiers.documents.excerpts import Excerpt, excerpts_of
@@ -24,7 +26,6 @@ _HIDDEN = ("script", "style", "template", "noscript", "svg", "nav")
 _SEPARATORS = {"br": "\n", "td": " | ", "th": " | ", "dd": ": "} | dict.fromkeys(
     ["p", "div", "li", "tr", "dt", "pre", "blockquote", "section", "article", "caption", "footer"], "\n\n"
 )
-_ENCODINGS = ["utf_16", "cp1252", "cp1251", "cp1256", "gb18030", "big5", "cp932", "cp949"]
 _PDFIUM = Lock()  # PDFium is not thread-safe
 
 
@@ -87,37 +88,37 @@ def read_file(path: Path, source: str) -> list[Excerpt]:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"it is larger than the limit of {LARGEST_FILE >> 20} MB")
-        return READERS[path.suffix.lower()](path.read_bytes(), source)
+        return READERS[path.suffix.lower()](File(path, source))
     except OSError as error:
         raise InputError(str(error.strerror)) from None
 
 
 def read_table(table: object, source: str) -> Iterator[Excerpt]:
     """The excerpts of a table with a `text` column and optionally a `title`."""
-    for number, row in read_rows(table, lambda names: "text" in [name.strip().lower() for name in names]):
-        cells = {str(name).strip().lower(): cell for name, cell in row.items()}
-        if "text" not in cells:
+    for number, row in read_rows(table, lambda names: spelling_in(names, "text") is not None):
+        text_column = spelling_in(row, "text")
+        if text_column is None:
             raise InputError(
-                f"{table_name(table)}, row {number} has no text column: it has {', '.join(cells)[:200]}. "
+                f"{table_name(table)}, row {number} has no text column: it has {', '.join(map(str, row))[:200]}. "
                 "A table of documents needs text, and may have title."
             )
-        if isinstance(cells["text"], list | dict):
+        if isinstance(row[text_column], list | dict):
             raise InputError(f"{table_name(table)}, row {number}: text should be one text, not a list or an object")
-        title = "" if cells.get("title") is None else str(cells["title"])
-        text = "" if cells["text"] is None else str(cells["text"])
+        text = _cell(row[text_column])
+        title = _cell(row.get(spelling_in(row, "title") or "title"))
         place = f"{source}, row {number}"
         yield from excerpts_of(text, title, f"{place} ({title[:80]})" if title else place)
 
 
-def _plain(data: bytes, source: str) -> list[Excerpt]:
-    return excerpts_of(_decoded(data), _file_title(source), source)
+def _plain(file: File) -> list[Excerpt]:
+    return excerpts_of(_decoded(file), _file_title(file.name), file.name)
 
 
-def _markdown(data: bytes, source: str) -> list[Excerpt]:
-    text = _FRONT_MATTER.sub("", _decoded(data))
+def _markdown(file: File) -> list[Excerpt]:
+    text = _FRONT_MATTER.sub("", _decoded(file))
     lines = text.split("\n")
     tokens = _MARKDOWN.parse(text)
-    outline = _Outline(source)
+    outline = _Outline(file.name)
     position = 0
     for token, following in pairwise(tokens):
         if token.type == "heading_open" and token.map:
@@ -128,24 +129,24 @@ def _markdown(data: bytes, source: str) -> list[Excerpt]:
     return outline.excerpts
 
 
-def _html(data: bytes, source: str) -> list[Excerpt]:
-    outline = _Outline(source)
+def _html(file: File) -> list[Excerpt]:
+    outline = _Outline(file.name)
     page = _Page(outline)
-    page.feed(_decoded(data))
+    page.feed(_decoded(file))
     page.close()
     outline.text(page.take())
     return outline.excerpts
 
 
-def _pdf(data: bytes, source: str) -> list[Excerpt]:
+def _pdf(file: File) -> list[Excerpt]:
     from pypdfium2 import PdfDocument, PdfiumError
 
     excerpts = []
     try:
-        with _PDFIUM, closing(PdfDocument(data)) as document:
+        with _PDFIUM, closing(PdfDocument(file.path.read_bytes())) as document:
             for number, page in enumerate(document, 1):
                 text = page.get_textpage().get_text_bounded().replace("\r\n", "\n").replace("\x02", "")
-                excerpts += excerpts_of(text, _file_title(source), f"{source}, page {number}")
+                excerpts += excerpts_of(text, _file_title(file.name), f"{file.name}, page {number}")
     except PdfiumError as error:
         raise InputError(f"it is damaged or needs a password: {error}") from None
     if not excerpts:
@@ -153,24 +154,24 @@ def _pdf(data: bytes, source: str) -> list[Excerpt]:
     return excerpts
 
 
-def _decoded(data: bytes) -> str:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        # Short Western texts fit many code pages equally well, so only those in wide use are tried, commonest first.
-        guesses = from_bytes(data, cp_isolation=_ENCODINGS)
-        western = [guess for guess in guesses if "cp1252" in guess.could_be_from_charset and guess.chaos < 0.05]
-        text = str(western[0] if western else guesses.best() or "\0")
+def _decoded(file: File) -> str:
+    with survey(file).open() as stream:
+        text = stream.read(LARGEST_FILE).removeprefix("\ufeff")
     if "\0" in text:
-        raise InputError("it is not text in a known encoding; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        raise InputError("it is not text")
+    return text
+
+
+def _cell(cell: object) -> str:
+    """Unlike a question or a reply, a document may be of any length."""
+    return str(cell) if isinstance(cell, str | list | dict) else cells.text(cell) or ""
 
 
 def _file_title(source: str) -> str:
     return re.sub("[_-]+", " ", Path(source).stem)
 
 
-READERS: dict[str, Callable[[bytes, str], list[Excerpt]]] = {
+READERS: dict[str, Callable[[File], list[Excerpt]]] = {
     **dict.fromkeys([".txt", ".text", ".rst"], _plain),
     **dict.fromkeys([".md", ".markdown", ".mdx"], _markdown),
     **dict.fromkeys([".html", ".htm", ".xhtml"], _html),
