@@ -130,9 +130,10 @@ def test_entries_of_lists_in_parquet_count_as_cells(tmp_path, monkeypatch):
         read_generations(tmp_path / "t.parquet", {})
 
 
-def test_repeated_text_in_parquet_counts_each_time(tmp_path, monkeypatch):
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
+def test_repeated_text_in_parquet_counts_each_time(tmp_path, monkeypatch, dtype):
     monkeypatch.setattr(limits, "MAX_PARQUET_TEXT", 2**20)
-    pl.DataFrame({"question": ["q" * 10_000] * 2000}).write_parquet(tmp_path / "t.parquet")
+    pl.DataFrame({"question": ["q" * 10_000] * 2000}, {"question": dtype}).write_parquet(tmp_path / "t.parquet")
     with pytest.raises(InputError, match="unpacks to more than"):
         read_generations(tmp_path / "t.parquet", {})
 

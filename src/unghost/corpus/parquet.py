@@ -59,6 +59,8 @@ def _size(frame: pl.DataFrame) -> _Size:
             columns.append(column.explode(empty_as_null=True))
         elif column.dtype == pl.Struct:
             columns.extend(column.struct.unnest())
+        elif column.dtype in (pl.Categorical, pl.Enum):
+            columns.append(column.cast(pl.String))
         else:
             cells += len(column)
             if column.dtype in (pl.String, pl.Binary):

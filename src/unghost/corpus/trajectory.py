@@ -43,14 +43,20 @@ class Trajectory:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Trajectory":
         try:
-            commit, drafts = arrays["commit_step"], tuple(arrays["drafts"].tobytes().decode().split("\0"))
-            masked = _masked(commit, len(drafts))
-            latest = np.zeros(masked.shape, int)
+            drafts = tuple(arrays["drafts"].tobytes().decode().split("\0"))
+            masked = _masked(arrays["commit_step"], len(drafts))
+            latest = np.zeros(masked.shape, int)  # for each step and position, its last stored value
             latest[masked] = np.arange(masked.sum())
             latest = np.maximum.accumulate(latest)
-            dense = [arrays[name].reshape(masked.sum())[latest] for name in ("candidate", "probability", "entropy")]
-            length = arrays["draft_length"].reshape(len(drafts))
-            return cls(int(arrays["steps"].item()), commit, dense[0], dense[1], dense[2], length, drafts)
+            return cls(
+                steps=int(arrays["steps"].item()),
+                commit_step=arrays["commit_step"],
+                candidate=arrays["candidate"].reshape(masked.sum())[latest],
+                probability=arrays["probability"].reshape(masked.sum())[latest],
+                entropy=arrays["entropy"].reshape(masked.sum())[latest],
+                draft_length=arrays["draft_length"].reshape(len(drafts)),
+                drafts=drafts,
+            )
         except (KeyError, ValueError) as error:
             raise InputError(f"a stored trajectory is not in the documented format ({error!r})") from None
 
