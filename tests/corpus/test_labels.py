@@ -87,3 +87,14 @@ def test_an_id_that_a_spreadsheet_rewrote_is_found_by_its_question():
     assert reviewed("x", "x", id="007", saved_id="7") == (None, True)
     with pytest.raises(InputError, match="Are these its labels"):
         reviewed("x", "x", id="007", saved_id="8")
+
+
+def test_row_numbers_that_have_moved_do_not_label_another_question():
+    log = [{"question": question, "response": reply} for question, reply in ("Ax", "Ay", "Bz")]
+    second_check_line = {"id": "1", "answer": "y", "risk": 0.5, "flagged": True, "correct": False}
+    with pytest.raises(InputError, match="no such sample or response"):
+        labelled(log, [second_check_line])
+    with pytest.raises(InputError, match="is another question"):
+        labelled(log, [{"id": "1", "question": "A", "correct": False}])
+    ungathered = with_labels(read_generations(log, {}, gather=False), [second_check_line])
+    assert [record.labels for record in ungathered.records] == [None, (False,), None]

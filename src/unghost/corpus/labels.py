@@ -39,6 +39,8 @@ def with_labels(corpus: Corpus, source: Source, elsewhere: Collection[str] = (),
         if columns not in layouts:
             layouts[columns] = layout(columns, {}).parts
         parts = {part: row[column] for part, column in layouts[columns].items()}
+        if {"answer", "risk", "flagged"} <= row.keys():  # a line of `check`, to which a label was added
+            parts.setdefault("response", row["answer"])
         try:
             if not _spellings(row.get("source")).isdisjoint(elsewhere):
                 continue
@@ -73,6 +75,8 @@ class _Index:
         if len(found) != 1:
             fix = "Add model and dataset columns to tell them apart." if found else "Are these its labels?"
             raise ValueError(f"{self._corpus.name} has {len(found)} questions with the id {id!r}. {fix}")
+        if not self._corpus.has_ids and not _asks(parts, self._corpus.records[found[0].record]):
+            raise ValueError(f"question {id} of {self._corpus.name} is another question. Give that file an id column.")
         return found[0]
 
     def _with_rewritten_id(self, id: str, parts: Row) -> list[_Target]:
@@ -100,6 +104,15 @@ def _is_for(parts: Row, record: Record) -> bool:
     return (not models or record.model in models) and (not datasets or record.dataset in datasets)
 
 
+def _asks(parts: Row, record: Record) -> bool:
+    """Ids that are row numbers move when rows are added or joined, so a question beside one must be the record's."""
+    question = cells.name(parts.get("question"))
+    if question is None:
+        return True
+    asked = record.prompt.question
+    return asked.startswith(question) or may_be_rewritten(asked, question)
+
+
 def _labels(parts: Row, record: Record, sample: int | None, served: str | None) -> dict[int, bool]:
     """The labels that one row gives, by position. `sample` is the one that the row's id names."""
     entries = cells.listed(parts["labels"])
@@ -115,14 +128,17 @@ def _labels(parts: Row, record: Record, sample: int | None, served: str | None) 
 def _positions(parts: Row, record: Record, sample: int | None, served: str | None) -> list[int]:
     """What a single label is for."""
     texts = {position: final_answer(drawn.text) for position, drawn in enumerate(record.samples)}
+    if served:
+        texts[_SERVED] = final_answer(cells.text(record.columns.get(served)) or "")
     response = cells.text(parts.get("response"))
     if named := _named_positions(parts.get("sample")):
         for position in named:
-            if position not in texts or (response and not may_be_rewritten(texts[position], final_answer(response))):
+            if position not in range(len(record.samples)):
                 raise _no_such_sample(record)
-        return named
-    if served:
-        texts[_SERVED] = final_answer(cells.text(record.columns.get(served)) or "")
+            if response and not may_be_rewritten(texts[position], final_answer(response)):
+                raise _no_such_sample(record)
+        served_too = any(texts[position] == texts.get(_SERVED) for position in named)
+        return [*named, _SERVED] if served_too else named
     if response:
         return _positions_of(response, texts, record)
     if served:

@@ -122,7 +122,10 @@ def _under_header(lines: Iterable[_Line], count: int, name: str, is_header: IsHe
             raise InputError(f"{name} has more than one column named {column!r}. Rename one.")
     for number, cells in chain(top[start + 1 :], filled):
         if len(cells) > width and _is_filled(cells[width:]):
-            raise InputError(f"{name}, row {number} has more cells than the header. Quote cells that hold a separator.")
+            raise InputError(
+                f"{name}, row {number} has more cells than the header. "
+                "Remove them, or in CSV quote the cells that hold a separator."
+            )
         if cells != header_cells:
             row = dict.fromkeys(header, absent)
             row.update(zip(header, cells, strict=False))

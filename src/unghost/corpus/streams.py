@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from io import TextIOWrapper
-from itertools import dropwhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, NamedTuple
@@ -114,7 +113,9 @@ def _encoding(block: bytes, name: str) -> str:
     """Lines of plain ASCII say nothing of the encoding, so those at the start are left out."""
     import chardet
 
-    sample = b"".join(dropwhile(_is_plain, block.splitlines(keepends=True)))
+    lines = block.splitlines(keepends=True)
+    start = next(position for position, line in enumerate(lines) if not _is_plain(line))
+    sample = b"".join(lines[start:])
     era = chardet.EncodingEra.MODERN_WEB
     encoding = chardet.detect(sample, encoding_era=era, max_bytes=len(sample), prefer_superset=True)["encoding"]
     if encoding and not encoding.lower().startswith("utf"):
