@@ -184,3 +184,15 @@ def test_a_log_is_mended_before_it_is_added_to(content, entries):
     with files.append_log(path) as append:
         append("new")
     assert [entry for _, entry in files.read_log(path)] == [*entries, "new"]
+
+
+@pytest.mark.parametrize("writes", [0, 1])
+def test_a_full_disk_leaves_the_old_guard_and_nothing_else(monkeypatch, writes):
+    guard_folder.write_guard(Path("guard"), {"format": 1}, b"old")
+    syncs = iter([*[os.fsync] * writes, full_disk])
+    monkeypatch.setattr(os, "fsync", lambda descriptor: next(syncs)(descriptor))
+    with pytest.raises(OSError, match=r"No space.*'guard'"):
+        guard_folder.write_guard(Path("guard"), {"format": 1}, b"new")
+    _, weights = guard_folder.read_guard(Path("guard"), 1)
+    assert weights == b"old"
+    assert {path.name for path in Path("guard").iterdir()} == set(guard_folder.FILES)

@@ -28,8 +28,14 @@ def write_guard(folder: Path, document: Mapping[str, Any], weights: bytes) -> No
     content = to_json({**document, "weights_sha256": checksum}, indent=True)
     target = real_path(folder / WEIGHTS)
     staged = target.with_name(f".weights-{checksum}.staged")
-    write_whole(staged, weights, like=target)
-    write_whole(folder / DOCUMENT, content)
+    may_be_in_use = staged.exists()  # by a guard whose saving was killed at its last step
+    try:
+        write_whole(staged, weights, like=target)
+        write_whole(folder / DOCUMENT, content)
+    except OSError as error:
+        if not may_be_in_use and staged.exists():
+            staged.unlink()
+        raise OSError(error.errno, error.strerror, str(folder)) from None
     staged.replace(target)
     for abandoned in _staged(folder):
         abandoned.unlink()
