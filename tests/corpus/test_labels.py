@@ -90,11 +90,11 @@ def test_an_id_that_a_spreadsheet_rewrote_is_found_by_its_question():
 
 
 def test_row_numbers_that_have_moved_do_not_label_another_question():
-    log = [{"question": question, "response": reply} for question, reply in ("Ax", "Ay", "Bz")]
+    log = [{"question": question, "response": reply} for question, reply in ("Ax", "Ay", "Bz", "Bw")]
     second_check_line = {"id": "1", "answer": "y", "risk": 0.5, "flagged": True, "correct": False}
     with pytest.raises(InputError, match="no such sample or response"):
         labelled(log, [second_check_line])
     with pytest.raises(InputError, match="is another question"):
         labelled(log, [{"id": "1", "question": "A", "correct": False}])
     ungathered = with_labels(read_generations(log, {}, gather=False), [second_check_line])
-    assert [record.labels for record in ungathered.records] == [None, (False,), None]
+    assert [record.labels for record in ungathered.records] == [None, (False,), None, None]

@@ -137,3 +137,10 @@ def test_an_audit_without_gold_estimates_what_gold_would_show():
     estimate = result.to_dict()["settings"][0]["estimate"]
     assert estimate["labels"] == 0
     assert estimate["wrong_share"]["value"] == pytest.approx(1 - truth["served_correct"].mean(), abs=0.04)
+
+
+def test_an_audit_of_a_log_counts_every_reply_to_a_question_that_recurs():
+    log = [{"question": QUESTION, "response": "Cusco"}] * 5
+    log += [{"question": f"What is the capital of land {number}?", "response": "Lima"} for number in range(10)]
+    (setting,) = unghost.audit(log, verifier=lambda question, claim: claim == "Lima").settings
+    assert sum(check.flagged for check in setting.checks) == 5

@@ -33,7 +33,7 @@ from unghost.options import AuditOptions, Source, configured, flattened
 from unghost.options.keywords import AuditKeywords
 from unghost.options.values import GradeFunction
 from unghost.sampling.progress import progress
-from unghost.signals.catalogue import Signal, SignalFunction, select  # noqa: F401
+from unghost.signals.catalogue import Signal, select
 from unghost.signals.columns import column_scores
 from unghost.signals.context import Need
 from unghost.stats.estimate import Floats

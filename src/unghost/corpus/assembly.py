@@ -4,7 +4,15 @@ from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 
-from unghost.corpus.gathering import SampleRow, gathered, ids_repeat, with_distinct_ids, with_id, without_repeats
+from unghost.corpus.gathering import (
+    SampleRow,
+    gathered,
+    ids_repeat,
+    is_traffic,
+    with_distinct_ids,
+    with_id,
+    without_repeats,
+)
 from unghost.corpus.layout import VAGUE, Layout, layout, plain, spelling_in
 from unghost.corpus.records import Corpus, Record, Row
 from unghost.corpus.rows import RowReader
@@ -49,7 +57,7 @@ class Table:
                 notes.append(
                     f"Ids repeat in {self.name}. Each row is kept, and a repeated id ends in #2, #3 and so on."
                 )
-        elif one_sample_a_row and gather and not (has_ids and keep_ids):
+        elif one_sample_a_row and gather and not (has_ids and keep_ids) and not is_traffic(records):
             records = gathered(self.name, self._sample_rows(), by_text=True)
             if not has_ids and len(records) < len(self._records):
                 records = [with_id(record, str(i))._replace(sample_ids=()) for i, record in enumerate(records)]

@@ -10,6 +10,8 @@ from unghost.corpus.records import NO_COLUMNS, Compact, Record
 from unghost.errors import InputError
 from unghost.options import MAX_K
 
+_EVEN_SHARE = 0.75  # of the questions, that have the same number of rows where those are samples
+
 
 class SampleRow(Compact, frozen=True):
     """A row of one sample, with its number in the file and its position among its question's samples."""
@@ -28,6 +30,15 @@ def full_id(record: Record) -> Hashable:
 
 def ids_repeat(records: Sequence[Record]) -> bool:
     return len(set(map(full_id, records))) < len(records)
+
+
+def is_traffic(records: Sequence[Record]) -> bool:
+    """Whether rows with no gold are a log, in which questions recur by chance, and not K samples of each."""
+    if any(record.answers for record in records):
+        return False
+    repeats = Counter(Counter(map(_content, records)).values())
+    [(commonest, questions)] = repeats.most_common(1)
+    return commonest == 1 or questions < _EVEN_SHARE * repeats.total()
 
 
 def gathered(name: str, rows: Sequence[SampleRow], *, by_text: bool) -> list[Record]:
