@@ -144,8 +144,8 @@ def test_format_1_still_opens_and_a_later_one_is_refused(tmp_path):
     ]
     assert [row.risk for row in checked] == pytest.approx([row["risk"] for row in expected], abs=1e-5)
     for name, opens in (("manifest.json", unghost.audit), ("guard.json", unghost.Guard.load)):
-        (tmp_path / name).write_text('{"format": 2}')
-        with pytest.raises(InputError, match="of format 2"):
+        (tmp_path / name).write_text('{"format": 99}')
+        with pytest.raises(InputError, match="of format 99"):
             opens(tmp_path)
 
 
