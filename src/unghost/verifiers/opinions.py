@@ -45,7 +45,3 @@ class Opinions:
 
     def take(self, rows: Integers) -> "Opinions":
         return Opinions(self.verifiers, self.agrees[rows], self.dissents[rows], self.spelling[rows])
-
-
-def opinions_of(statements: object, evidence: Sequence[Sequence[Evidence]], interpreter: object) -> Opinions:
-    return Opinions.of(evidence)
