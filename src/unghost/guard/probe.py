@@ -11,9 +11,10 @@ from unghost.stats.ranking import auc
 from unghost.stats.ridge import SubsetRidge
 
 MOST_ROWS = 6000  # the solution is cubic in rows, and more than this add little
-_CHOOSING_ROWS = 2000
+_CHOOSING_ROWS = 1500
 _PENALTIES = (2.0, 0.7, 6.0)
-_KEPT_BYTES = 600_000_000  # for the inverses of one pool
+_CLEARLY_BETTER = 0.01  # in held-out AUC. Smaller gains are mostly noise, and each new choice needs its own inverse.
+_KEPT_BYTES = 600_000_000  # for the inverses of one set of rows
 
 Layers = tuple[int, ...]
 
@@ -21,73 +22,89 @@ Layers = tuple[int, ...]
 class Probes:
     """Fits probes to many subsets of `states [rows, layers, width]`, and does the costly work once for them all.
 
-    The states are standardised over every row, which reads no label. Nothing else is taken from outside a subset.
+    The states are standardised over rows of every subset, which reads no label. Nothing else crosses between subsets.
     """
 
     def __init__(self, states: Floats, labels: Mask, groups: Integers) -> None:
         self._states = states
-        self._rows = _whole_groups(groups, MOST_ROWS)
-        self._labels = labels[self._rows]
-        self._groups = groups[self._rows]
-        self._scaled, self._centre, self._scale = standardise(states[self._rows])
-        self._few = np.searchsorted(self._rows, _whole_groups(groups, _CHOOSING_ROWS))
-        self._ridges = _Ridges(self._scaled)
-        self._small_ridges = self._ridges if len(self._few) == len(self._rows) else _Ridges(self._scaled[self._few])
+        self._learning = _Ridges(states, labels, groups, MOST_ROWS)
+        fewer = len(states) > _CHOOSING_ROWS
+        self._choosing = _Ridges(states, labels, groups, _CHOOSING_ROWS) if fewer else self._learning
 
     def fit(self, rows: Integers) -> tuple[Linear, Floats]:
         """The probe over flattened states that these rows give, and each one's score had its group been left out."""
-        kept = np.isin(self._rows, rows)
-        layers, penalty = self._choose(kept[self._few])
-        dual, held_out = self._ridges.of(layers, penalty).fit(kept, self._labels, self._groups)
-        weights = np.zeros_like(self._centre)
-        for layer in layers:
-            weights[layer] = dual @ self._scaled[:, layer] / (self._scale[layer] * weights.shape[1] * len(layers))
-        probe = Linear(self._centre.ravel(), weights.ravel(), np.asarray(dual.sum(), dtype=float))
+        probe, held_out = self._learning.probe(rows, *self._choose(rows))
         scores = np.empty(len(self._states))
-        scores[self._rows] = held_out
-        unused = np.setdiff1d(rows, self._rows)
-        scores[unused] = probe(self._states[unused].reshape(len(unused), weights.size))
+        scores[self._learning.rows] = held_out
+        unused = np.setdiff1d(rows, self._learning.rows)
+        scores[unused] = probe(self._states[unused].reshape(len(unused), probe.weights.size))
         return probe, scores[rows]
 
-    def _choose(self, kept: Mask) -> tuple[Layers, float]:
-        """The one layer or all of them, and then the penalty, that rank held-out rows best."""
-        labels = self._labels[self._few]
+    def _choose(self, rows: Integers) -> tuple[Layers, float]:
+        """The middle layer and the first penalty, unless one other layer, all layers or another penalty does better."""
 
         @cache
         def quality(layers: Layers, penalty: float) -> float:
-            _, held_out = self._small_ridges.of(layers, penalty).fit(kept, labels, self._groups[self._few])
-            return float(np.nan_to_num(auc(held_out, labels & kept, ~labels & kept)))
+            return self._choosing.held_out_auc(rows, layers, penalty)
 
         every = tuple(range(self._states.shape[1]))
-        best = max([every, *((layer,) for layer in every)], key=lambda layers: quality(layers, _PENALTIES[0]))
-        return best, max(_PENALTIES, key=lambda penalty: quality(best, penalty))
+        middle = (every[(len(every) - 1) // 2],)
+        layers = max([every, *((layer,) for layer in every)], key=lambda layers: quality(layers, _PENALTIES[0]))
+        if quality(layers, _PENALTIES[0]) < quality(middle, _PENALTIES[0]) + _CLEARLY_BETTER:
+            layers = middle
+        penalty = max(_PENALTIES, key=lambda penalty: quality(layers, penalty))
+        if quality(layers, penalty) < quality(layers, _PENALTIES[0]) + _CLEARLY_BETTER:
+            penalty = _PENALTIES[0]
+        return layers, penalty
 
 
-def fit_probe(states: Floats, labels: Mask, groups: Integers) -> tuple[Linear, Floats]:
-    """One probe, learned from every row."""
-    return Probes(states, labels, groups).fit(np.arange(len(states)))
+class _Layer:
+    """One layer's standardised states, and their Gram matrix."""
+
+    def __init__(self, states: Floats) -> None:
+        self.scaled, self.centre, self.scale = standardise(states)
+        self.gram = self.scaled @ self.scaled.T
+        self.gram /= states.shape[1]
 
 
 class _Ridges:
-    """The ridge regressions on some standardised states. Each Gram matrix and inverse is made when first needed."""
+    """Ridge regressions on subsets of about `count` of the rows. A layer or an inverse is made when first needed."""
 
-    def __init__(self, scaled: Floats) -> None:
-        self._scaled = scaled
-        self._grams: dict[int, Floats] = {}
-        room = max(1, _KEPT_BYTES // (len(scaled) ** 2 * scaled.itemsize))
+    def __init__(self, states: Floats, labels: Mask, groups: Integers, count: int) -> None:
+        self.rows = _whole_groups(groups, count)
+        self._states = states
+        self._labels = labels[self.rows]
+        self._groups = groups[self.rows]
+        self._layers: dict[int, _Layer] = {}
+        room = max(1, _KEPT_BYTES // (len(self.rows) ** 2 * states.itemsize))
         self._solved: LRUCache[tuple[Layers, float], SubsetRidge] = LRUCache(room)
 
-    def of(self, layers: Layers, penalty: float) -> SubsetRidge:
+    def held_out_auc(self, rows: Integers, layers: Layers, penalty: float) -> float:
+        kept = np.isin(self.rows, rows)
+        _, held_out = self._ridge(layers, penalty).fit(kept, self._labels, self._groups)
+        return float(np.nan_to_num(auc(held_out, self._labels & kept, ~self._labels & kept)))
+
+    def probe(self, rows: Integers, layers: Layers, penalty: float) -> tuple[Linear, Floats]:
+        """The probe learned from those of `self.rows` that are in `rows`, and a held-out score for each of them."""
+        dual, held_out = self._ridge(layers, penalty).fit(np.isin(self.rows, rows), self._labels, self._groups)
+        centre, weights = np.zeros((2, *self._states.shape[1:]), dtype=dual.dtype)
+        for index in layers:
+            layer = self._layer(index)
+            centre[index] = layer.centre
+            weights[index] = dual @ layer.scaled / (layer.scale * len(layer.scale) * len(layers))
+        return Linear(centre.ravel(), weights.ravel(), np.asarray(dual.sum(), dtype=float)), held_out
+
+    def _ridge(self, layers: Layers, penalty: float) -> SubsetRidge:
         if (layers, penalty) not in self._solved:
-            gram = np.asarray(sum(map(self._gram, layers))) / (len(layers) * self._scaled.shape[2])
+            grams = [self._layer(index).gram for index in layers]
+            gram = grams[0] if len(grams) == 1 else np.asarray(sum(grams)) / len(grams)
             self._solved[layers, penalty] = SubsetRidge(gram, penalty)
         return self._solved[layers, penalty]
 
-    def _gram(self, layer: int) -> Floats:
-        if layer not in self._grams:
-            states = self._scaled[:, layer]
-            self._grams[layer] = states @ states.T
-        return self._grams[layer]
+    def _layer(self, index: int) -> _Layer:
+        if index not in self._layers:
+            self._layers[index] = _Layer(self._states[self.rows, index])
+        return self._layers[index]
 
 
 def _whole_groups(groups: Integers, count: int) -> Integers:

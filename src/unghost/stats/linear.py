@@ -29,9 +29,11 @@ def sigmoid(logits: Floats) -> Floats:
 def standardise(features: Floats) -> tuple[Floats, Floats, Floats]:
     """The features at mean 0 and deviation 1, their means, and their deviations."""
     centre = features.mean(0)
-    scale = features.std(0)
+    scaled = features - centre
+    scale = np.sqrt(np.einsum("i...,i...->...", scaled, scaled) / len(scaled))  # with no copy of a large array
     scale[scale < 1e-6] = np.inf  # a constant feature gets no weight
-    return (features - centre) / scale, centre, scale
+    scaled /= scale
+    return scaled, centre, scale
 
 
 def logistic(features: Floats, labels: Mask, c: float = 1.0, weights: Floats | None = None) -> Linear:
