@@ -84,7 +84,7 @@ class CachedModel:
         """What the model really is. A server is asked, and a checkpoint is looked at without being loaded."""
         if self.is_local:
             return self._checkpoint_identity
-        identity: Identity = self.sampler.settings["identity"]
+        identity: Identity = self.sampler.settings.get("identity", {})
         return identity
 
     def keyed(self, prompt: Prompt) -> Prompt:
