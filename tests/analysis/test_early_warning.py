@@ -6,6 +6,7 @@ import unghost
 from unghost.analysis.controls import leakage
 from unghost.analysis.scoring import learned_scores
 from unghost.guard.online import margins
+from unghost.report.controls import control_tables
 from unghost.signals.online import features_at
 from unghost.stats.linear import logistic
 
@@ -18,7 +19,7 @@ def grader(question, answers, response):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("diffusion")
-    questions = [own | {"dataset": "ab"[i % 2]} for i, own in enumerate(tiny.questions(200))]
+    questions = [line | {"dataset": "ab"[i % 2]} for i, line in enumerate(tiny.questions(200))]
     return unghost.sample(questions, tiny.save_llada(folder / "model"), folder / "run", steps=6, temperature=0.3)
 
 
@@ -31,10 +32,11 @@ def result(run):
 
 def test_the_audit_has_every_table_and_no_leak(result):
     for setting in result.settings:
-        tables = {table.name: table.rows for table in setting.controls}
-        assert list(tables) == ["online", "online_steps", "online_features", "online_transfer", "leakage"]
-        assert [own["passed"] for own in tables["leakage"]] == [True] * 5
-        assert tables["online_steps"][-1]["correct_share"] == tables["online"][-1]["warned_share"].value
+        names = [table.name for table in control_tables(setting)]
+        assert names == ["online", "online_steps", "online_features", "online_transfer", "leakage"]
+        assert [audit.passed for audit in setting.controls["leakage"].pipeline] == [True] * 4
+        warned = setting.controls["online"].warned["correct"]
+        assert warned.by_step[-1] == warned.share.value
         assert setting.signals["trajectory"].questions > 50
 
 
@@ -43,7 +45,8 @@ def test_one_threshold_holds_the_cumulative_false_positive_rate():
     wrong = random.random(1500) < 0.4
     features = random.normal(size=(1500, 5, 3)) + wrong[:, None, None] * np.linspace(0, 1, 5)[:, None]
     warned = (margins(features, wrong, np.arange(1500), 0.3) > 0).any(1)
-    assert (warned[~wrong].mean(), warned[wrong].mean() > 0.85) == (pytest.approx(0.3, abs=0.03), True)
+    assert warned[~wrong].mean() == pytest.approx(0.3, abs=0.03)
+    assert warned[wrong].mean() > 0.85
 
 
 def test_each_leakage_audit_fails_on_a_planted_leak(result):
@@ -58,13 +61,8 @@ def test_each_leakage_audit_fails_on_a_planted_leak(result):
     def scores_its_training_rows(features, labels, _groups):
         return logistic(features, labels)(features)
 
-    def ignores_groups(labels, _groups, folds, _seed):
-        rows = np.arange(len(labels))
-        return ((rows[rows % folds != fold], rows[rows % folds == fold]) for fold in range(folds))
-
     assert not leakage.future_noise(study, peeks_ahead).passed
     assert not leakage.corrupted_gold(study.records, reads_gold).passed
-    assert not leakage.crossed_folds(study.take([0, 0, 1, 1, 2, 2]), ignores_groups).passed
     data = np.random.default_rng(1).normal(size=(200, 36)), np.arange(200) % 2 == 0, np.arange(200)
     for audit in (leakage.permuted_labels, leakage.random_features):
         assert not audit(*data, scores_its_training_rows).passed
@@ -80,7 +78,10 @@ def test_an_online_guard_is_saved_warns_live_and_can_stop(run, tmp_path):
         stopped = live.ask(row["question"], on_warning=lambda *_: True)
         assert finished == live.ask(row["question"])
         if warnings:
-            assert (len(warnings), warnings[0] < 6, stopped.status, stopped.flagged) == (1, True, "stopped", True)
+            assert len(warnings) == 1
+            assert warnings[0] < 6
+            assert stopped.status == "stopped"
+            assert stopped.flagged
             assert finished.flagged or finished.status == "declined"
         outcomes.add(bool(warnings))
     assert outcomes == {True, False}

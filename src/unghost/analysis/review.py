@@ -12,6 +12,7 @@ from unghost.verifiers.protocol import Evidence, Stance
 
 RANDOM_FEW = 100
 _COMPARED_CHARACTERS = 200
+_NO_RISK = 0.5  # ranks an answer that was not judged between the flagged and the passed
 _CANDIDATES = 200  # examples are picked from this many errors
 
 
@@ -37,19 +38,21 @@ def riskiest_first(setting: Setting, among: Mask) -> Integers:
 def clearest_errors(setting: Setting, count: int) -> list[int]:
     """A few Ghosts, or without gold a few disputed answers, that are least likely to be right after all."""
     study = setting.study
-    errors = setting.disputed if setting.lacks_gold else study.ghost & ~setting.backed_ghosts
+    errors = setting.flagged & (risks(setting) != _NO_RISK) if setting.lacks_gold else study.ghost
+    errors = errors & ~setting.backed_ghosts
     if (errors & setting.disputed).any():
         return [int(row) for row in riskiest_first(setting, errors & setting.disputed)[:count]]
+    if setting.lacks_gold:
+        return [int(row) for row in riskiest_first(setting, errors)[:count]]
     rows = np.flatnonzero(errors & ~served_right(study))[:_CANDIDATES].tolist()
     rows.sort(key=lambda row: (_has_numeric_gold(study, row), -study.plurality[row], _likeness_to_gold(study, row)))
     return rows[:count]
 
 
 def risks(setting: Setting) -> Floats:
-    """The guard's risk for each question, with a half where it gave none."""
     if setting.checks is None:
-        return np.full(len(setting.study.records), 0.5)
-    return np.array([0.5 if checked is None or checked.risk is None else checked.risk for checked in setting.checks])
+        return np.full(len(setting.study.records), _NO_RISK)
+    return np.array([checked.risk if checked and checked.risk is not None else _NO_RISK for checked in setting.checks])
 
 
 def served_right(study: Study) -> Mask:
@@ -68,7 +71,7 @@ def objections(checked: Checked) -> list[Evidence]:
 
 def _has_numeric_gold(study: Study, row: int) -> bool:
     """The spelling of a number says nothing of how far off an answer is."""
-    return any(character.isdigit() for alias in study.records[row].answers for character in alias)
+    return any(character.isdigit() for alias in study.records[row].answers[:1] for character in alias)
 
 
 def _likeness_to_gold(study: Study, row: int) -> float:

@@ -94,6 +94,7 @@ def _side(study: Study, row: int, checked_answer: str | None) -> Card:
     state_if_wrong, _ = state(attempt, [WRONG] * len(judged.grades), study.rules)
     return {
         "state": judged.state.value,
+        "k": len(attempt.samples),
         "stateIfWrong": state_if_wrong.value,
         "reason": judged.reason,
         "gold": [_cut(alias) for alias in study.records[row].answers],

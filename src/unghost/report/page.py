@@ -92,7 +92,7 @@ def _charts(result: Result, laid_out: Sequence[Section]) -> list[Sequence[object
     charts: list[Sequence[object]] = []
     for section in laid_out[:MOST_CHARTED]:
         replaced = ["transitions"]
-        if section.summary:
+        if not isinstance(result, Changes):
             replaced.append("states")
         if isinstance(result, Assessment):
             replaced.append("scores")

@@ -32,7 +32,7 @@ def lead(setting: Setting) -> list[str]:
 
 def summary(setting: Setting, findings: Findings) -> Summary:
     if setting.lacks_gold:
-        title = "Disputed answers"
+        title = "Disputed answers" if setting.disputed.any() else "Flagged answers"
     else:
         title = "Ghosts" if setting.k > 1 and not setting.collapsed else "Wrong answers"
     examples = [_example(setting, row) for row in clearest_errors(setting, _EXAMPLES)]
@@ -55,7 +55,7 @@ def tally(setting: Setting) -> dict[str, int]:
     return {
         "passed": statuses.count("answered") - flagged,
         "disputed": disputed,
-        "flagged": flagged - disputed,
+        "doubted": flagged - disputed,
         "declined": statuses.count("declined"),
         "unchecked": statuses.count("unchecked"),
     }
@@ -121,7 +121,7 @@ def _without_gold(setting: Setting) -> list[str]:
     counts = tally(setting)
     if not counts:
         return [f"{_asked(setting)}, too few have gold answers to count the errors."]
-    flagged = counts["disputed"] + counts["flagged"]
+    flagged = counts["disputed"] + counts["doubted"]
     parts = [f"{counts['passed']:,} passed the check", f"{_were(flagged)} flagged"]
     if counts["declined"]:
         parts.append(f"{_were(counts['declined'])} declined")
@@ -213,7 +213,7 @@ def _use(catch: Catch, errors: str, setting: Setting, findings: Findings, source
         about = "your own score"
         choice = option("--score", catch.signal)
     sentences = [
-        f"The check to use is {catch.signal} ({about}).",
+        f"The check to use is {catch.signal} ({about}). "
         f"It catches {percent(catch.ghost_recall)} of the {errors} while flagging "
         f"{percent(catch.false_alarm_rate)} of the right answers.",
     ]

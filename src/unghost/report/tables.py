@@ -58,6 +58,11 @@ def overview(settings: Sequence[Setting], names: Sequence[str]) -> Table:
     for setting, name in zip(settings, names, strict=True):
         row: dict[str, object] = {"setting": name, "k": setting.k, "questions": len(setting.study.records)}
         if not all(other.lacks_gold for other in settings):
+            row["right"] = setting.counts["correct"]
+            row["wrong"] = setting.counts["ghost"] + setting.counts["flickering"]
+            row["declined"] = setting.counts["abstained"]
+            if any(other.counts["excluded"] for other in settings):
+                row["not_graded"] = setting.counts["excluded"]
             row |= {"hallucinated_share": setting.hallucinated_share, "ghost_share": setting.ghost_share}
         if any(other.estimate for other in settings):
             row["estimated_wrong_share"] = setting.estimate.wrong_share if setting.estimate else None

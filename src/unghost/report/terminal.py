@@ -116,8 +116,9 @@ def _verdict_lines(checked: Checked) -> list[tuple[str, str]]:
     for claim in checked.claims or ():
         if claim.flagged:
             against = [item for item in claim.evidence if item.stance is Stance.CONTRADICTS]
+            reasons = [item.reason for item in claim.evidence if item.reason]
             lines.append(("Claim", claim.text))
-            lines += _quotes(against) or [("Why", "The evidence does not support it.")]
+            lines += _quotes(against) or [("Why", reasons[0] if reasons else "The evidence does not support it.")]
     if lines:
         return lines
     lines = [("Answer", checked.answer or ""), *_quotes(objections(checked))]

@@ -14,8 +14,8 @@ function writeAddress(changes, replace) {
   else history.pushState(null, "", `#${address}`);
 }
 
-// The links in the header scroll without taking the view's place in the address.
-for (const link of document.querySelectorAll("nav a")) {
+// Links to other parts of the page scroll without taking the view's place in the address.
+for (const link of document.querySelectorAll("nav a, a.jump")) {
   link.addEventListener("click", (event) => {
     event.preventDefault();
     const target = byId(link.hash.slice(1));

@@ -51,7 +51,7 @@ function totalInView() {
 
 function showMore() {
   const shown = list.children.length;
-  list.append(...matches.slice(shown, shown + PAGE).map(drawCard));
+  list.append(...matches.slice(shown, shown + PAGE).map((card) => drawCard(card, byId("show").value === "sample")));
   const partial = totalInView() > matches.length ? ` that this page holds, out of ${number(totalInView())}` : "";
   byId("count").textContent = `Showing ${number(list.children.length)} of ${counted(matches.length, "question")}${partial}.`;
   byId("more").hidden = list.children.length === matches.length;

@@ -61,7 +61,8 @@ function replyItem(card, side, reply) {
     grade.textContent = correct === null ? "·" : correct ? "✓" : "✗";
     grade.classList.toggle("correct", correct === true);
   };
-  const body = make("div", "reply", replyText(reply.parts), notes.length && make("div", "note", notes.join(" · ")));
+  const text = reply.served && card.check?.reply ? checkedReply(card.check) : replyText(reply.parts);
+  const body = make("div", "reply", text, notes.length && make("div", "note", notes.join(" · ")));
   return make("li", "", grade, body, markableReplies(card).includes(reply) && markButtons(card, reply));
 }
 
@@ -77,7 +78,8 @@ function stateBadge(card, side) {
   badge.showMark = () => {
     const state = data.review ? stateOf(card) : side.state;
     badge.className = `state ${state}`;
-    badge.textContent = state === side.state ? state : `${state} (was ${side.state})`;
+    const named = (name) => (name === "ghost" && side.k === 1 ? "wrong" : name);
+    badge.textContent = state === side.state ? named(state) : `${named(state)} (was ${named(side.state)})`;
   };
   return badge;
 }
@@ -94,7 +96,7 @@ function sideBlock(card, side, index) {
 
 function evidenceItem(item) {
   const source = item.source && item.source !== item.verifier ? ` (${item.source})` : "";
-  const stance = item.stance === "silent" ? `is silent${item.reason ? `: ${item.reason}` : ""}` : item.stance;
+  const stance = item.stance === "silent" ? `is silent${item.reason ? ` (${item.reason})` : ""}` : item.stance;
   return make("li", item.stance,
     make("div", "note", make("bdi", "", item.verifier + source), " ", make("span", "stance", stance)),
     item.quote && longText("quote", item.quote));
@@ -148,16 +150,19 @@ function showMarks(article) {
   for (const element of article.querySelectorAll("span, button")) element.showMark?.();
 }
 
-function drawCard(card) {
+// A `blind` card folds the guard's opinion away, so that it does not sway a label.
+function drawCard(card, blind) {
   const side = card.sides.length === 1 && !card.unlabelled ? card.sides[0] : null;
-  const scores = Object.entries(card.scores).map(([name, score]) => `${name} ${+score.toFixed(2)}`);
+  const scores = Object.entries(blind ? {} : card.scores).map(([name, score]) => `${name} ${+score.toFixed(2)}`);
   const details = [card.id, data.settings.length > 1 && data.settings[card.setting], side?.reason].filter(Boolean);
   const answers = card.sides.map((side, index) => sideBlock(card, side, index));
-  if (card.check?.reply) answers.push(checkedReply(card.check));
+  if (!card.sides.length) answers.push(checkedReply(card.check));
+  let verdict = card.check && verdictBlock(card.check);
+  if (verdict && blind) verdict = folded("The verdict and its evidence", verdict);
   const article = make("article", "",
     make("div", "heading", side && stateBadge(card, side), longText("question", card.question)),
     card.views.includes("backed") && make("p", "backed", "Every verifier with an opinion backs this answer. Is the gold at fault?"),
-    make("div", "columns", ...(data.sides ? answers : [make("div", "side", ...answers)]), card.check && verdictBlock(card.check)),
+    make("div", "columns", ...(data.sides ? answers : [make("div", "side", ...answers)]), verdict),
     card.turns.length && folded(counted(card.turns.length, "earlier turn"), ...card.turns.map((turn) => foreign("passage", turn))),
     card.passages.length && folded(counted(card.passages.length, "passage"), ...card.passages.map((text) => foreign("passage", text))),
     make("p", "note small", [...details, ...scores].join(" · ")));
