@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 
 import unghost
-from unghost.analysis.table import Table
 from unghost.report.cells import cell, percent
+from unghost.report.controls import tables_of
 from unghost.report.export import markdown
+from unghost.report.layout import Table
 
 FILES = {
     "Llama-2, TriviaQA": "triviaqa_llama2-7b-chat_k10.jsonl",
@@ -27,111 +28,145 @@ table says otherwise. The trajectory claim uses the ModernBERT run of [Diffusion
 
 `python benchmarks/reproduce.py GENERATIONS DIFFUSION_RUN > docs/reproduction.md` writes this page.
 """
+CRITERIA = """A claim about a gap holds only if the gap's whole 95% interval lies above 0, in every setting or at
+every K. Prevalence varies if two Ghost shares have intervals that do not overlap. "Same size" says whether each
+interval overlaps the paper's range, since a gap can be real and still differ from theirs.
+"""
 
 
 def span(values, write=cell):
-    low, high = write(min(values)), write(max(values))
+    low = write(min(values))
+    high = write(max(values))
     return low if low == high else f"{low} to {high}"
 
 
 def verdict(holds):
-    return "yes" if all(holds) else f"in {sum(holds)} of {len(holds)}" if any(holds) else "no"
+    if all(holds):
+        return "yes"
+    return f"in {sum(holds)} of {len(holds)}" if any(holds) else "no"
 
 
-def control(setting, name):
-    return next(table for table in setting.controls if table.name == name)
+def claim(name, theirs, ours, holds, same_size=None):
+    return {"claim": name, "the_paper": theirs, "here": ours, "holds": holds, "same_size": same_size}
 
 
-def claims(settings, deep, changes, trajectory):
-    def gap_claim(claim, theirs, name):
-        gaps = [setting.signals[name].gap for setting in settings]
-        return claim, theirs, span([gap.value for gap in gaps]), verdict([gap.low > 0 for gap in gaps])
+def gap_claim(name, their_range, gaps, where=""):
+    lowest, highest = their_range
+    ours = cell(gaps[0]) if len(gaps) == 1 else span([gap.value for gap in gaps])
+    holds = verdict([gap.low > 0 for gap in gaps])
+    same_size = verdict([gap.low <= highest and gap.high >= lowest for gap in gaps])
+    return claim(name, span(their_range), ours + where, holds, same_size)
 
-    shares, depths = [setting.ghost_share for setting in settings], [row["gap"] for row in control(deep, "depth").rows]
+
+def prevalence_claim(shares):
+    apart = max(share.low for share in shares) > min(share.high for share in shares)
+    holds = "yes, though model and data set differ together" if apart else "no"
+    return claim("Prevalence varies", "16% to 77%", span([share.value for share in shares], percent), holds)
+
+
+def membership_claim(changes):
     (_, loosened), (hardened, _) = changes.regime_transitions
-    moved = f"{percent(changes.regime_change_share)} change: {loosened} against {hardened}, p = {changes.mcnemar_p:.2g}"
+    ours = f"{percent(changes.regime_change_share)} change: {loosened} against {hardened}, p = {changes.mcnemar_p:.2g}"
+    holds = "yes" if changes.mcnemar_p < 0.05 else "regimes change, but in no one direction"
+    return claim("Regime membership varies", "57% change: 181 against 17, p = 8e-36", ours, holds)
+
+
+def claims_table(settings, gaps_by_k, changes, trajectory):
+    def gaps(signal):
+        return [setting.signals[signal].gap for setting in settings]
+
+    depths = f" for K from {min(gaps_by_k)} to {max(gaps_by_k)}"
     rows = [
-        gap_claim("Raw agreement gap", "0.35 to 0.46", "disagreement"),
-        gap_claim("Lexical asymmetry persists", "0.13 to 0.29", "lexical"),
-        gap_claim("Semantic asymmetry persists", "0.08 to 0.26", "semantic"),
-        ("Trajectory asymmetry", "0.04 to 0.16", cell(trajectory.gap), verdict([trajectory.gap.low > 0])),
-        (
-            "Prevalence varies",
-            "16% to 77%",
-            span([share.value for share in shares], percent),
-            "yes, though model and data set differ together"
-            if max(s.low for s in shares) > min(s.high for s in shares)
-            else "no",
-        ),
-        (
-            "Regime membership varies",
-            "57% change: 181 against 17, p = 8e-36",
-            moved,
-            "yes" if changes.mcnemar_p < 0.05 else "regimes change, but in no one direction",
-        ),
-        (
-            "Seed depth robustness",
-            "0.24 to 0.25",
-            f"{span(depths)} for K from 2 to {deep.k}",
-            verdict([gap > 0 for gap in depths]),
-        ),
+        gap_claim("Raw agreement gap", (0.35, 0.46), gaps("disagreement")),
+        gap_claim("Lexical asymmetry persists", (0.13, 0.29), gaps("lexical")),
+        gap_claim("Semantic asymmetry persists", (0.08, 0.26), gaps("semantic")),
+        gap_claim("Trajectory asymmetry", (0.04, 0.16), [trajectory.gap]),
+        prevalence_claim([setting.ghost_share for setting in settings]),
+        membership_claim(changes),
+        gap_claim("Seed depth robustness", (0.24, 0.25), list(gaps_by_k.values()), depths),
     ]
-    return Table("claims", "", [dict(zip(("claim", "the_paper", "here", "holds"), row, strict=True)) for row in rows])
+    return Table("claims", "", rows)
+
+
+def chance_gaps(settings):
+    rows = [
+        {
+            "setting": name,
+            "signal": signal,
+            "ghost_auc": found.ghost_auc,
+            "gap": found.gap,
+            "chance_gap": found.chance_gap,
+            "matched_ghost_auc": found.matched_ghost_auc,
+            "coupling": found.coupling,
+        }
+        for name, setting in zip(FILES, settings, strict=True)
+        for signal, found in setting.signals.items()
+    ]
+    below = sum(row["gap"].value <= row["chance_gap"] for row in rows)
+    matched = span([row["matched_ghost_auc"].value for row in rows if row["signal"] != "disagreement"])
+    text = (
+        f"The gap is no larger than the chance gap in {below} of the {len(rows)} rows. A gap therefore says what a "
+        "signal misses, and is no evidence that the two regimes are different kinds of error. At equal agreement, "
+        f"lexical and semantic dispersion score {matched} on Ghosts, where 0.5 means knowing nothing more than "
+        "agreement does.\n"
+    )
+    return [text, Table("gaps", "", rows)]
+
+
+def ghost_shares(by_paper, by_default):
+    rows = [
+        {
+            "setting": name,
+            "questions": len(paper.study.records),
+            "hallucinated_share": paper.hallucinated_share,
+            "ghost_share": paper.ghost_share,
+            "default_rules_ghost_share": default.ghost_share,
+            "labels_that_differ": default.labels_differ,
+        }
+        for name, paper, default in zip(FILES, by_paper, by_default, strict=True)
+    ]
+    return Table("shares", "", rows)
+
+
+def in_each(settings, control):
+    rows = []
+    for name, setting in zip(FILES, settings, strict=True):
+        (table,) = tables_of(setting.controls[control])
+        rows += [{"setting": name, **row} for row in table.rows]
+    return Table(control, "", rows)
+
+
+def other_questions(deep, shallow):
+    return (
+        f"These figures are from a separate file of {len(deep.study.records):,} questions with {deep.k} samples each. "
+        f"Its Ghost share at K = 3 is of different questions from the {len(shallow.study.records):,} above, "
+        "so the two do not match.\n"
+    )
 
 
 def page(folder, diffusion):
     paths = [folder / name for name in FILES.values()]
     settings = unghost.audit(*paths, k=3, controls="entailment,tau", **PAPER).settings
-    ours = unghost.audit(*paths, k=3, signals="disagreement").settings
+    by_default = unghost.audit(*paths, k=3, signals="disagreement").settings
     (deep,) = unghost.audit(folder / DEEP, controls="disjoint,depth", **PAPER).settings
+    gaps_by_k = {}
+    for depth in deep.controls["depth"].depths:
+        (setting,) = unghost.audit(folder / DEEP, k=depth.k, protocol="paper", signals="disagreement").settings
+        gaps_by_k[depth.k] = setting.signals["disagreement"].gap
     changes = unghost.compare(*paths[:2], k=3, protocol="paper")
-    trajectory = unghost.audit(diffusion, protocol="paper", signals="trajectory").settings[0].signals["trajectory"]
-    named = list(zip(FILES, settings, strict=True))
-    measured = [(name, signal, setting.signals[signal]) for name, setting in named for signal in SIGNALS]
-    shares = [
-        {
-            "setting": name,
-            "hallucinated_share": s.hallucinated_share,
-            "ghost_share": s.ghost_share,
-            "default_rules_ghost_share": own.ghost_share,
-            "labels_that_differ": own.labels_differ,
-        }
-        for (name, s), own in zip(named, ours, strict=True)
-    ]
-    gaps = [
-        {
-            "setting": name,
-            "signal": signal,
-            "ghost_auc": own.ghost_auc,
-            "gap": own.gap,
-            "chance_gap": own.chance_gap,
-            "matched_ghost_auc": own.matched_ghost_auc,
-            "coupling": own.coupling,
-        }
-        for name, signal, own in measured
-    ]
-    below = sum(own.gap.value <= own.chance_gap for _, _, own in measured)
-    matched = span([own.matched_ghost_auc.value for _, signal, own in measured if signal != "disagreement"])
-    added = (
-        f"The gap is no larger than the chance gap in {below} of the {len(measured)} rows. "
-        "A gap therefore says what a signal "
-        "misses, and is no evidence that the two regimes are different kinds of error. At equal agreement, lexical and "
-        f"semantic dispersion score {matched} on Ghosts, where 0.5 means knowing nothing more than agreement does.\n"
-    )
-
-    def of_each(name):
-        return Table(
-            name, "", [{"setting": label, **row} for label, setting in named for row in control(setting, name).rows]
-        )
-
+    (diffused,) = unghost.audit(diffusion, protocol="paper", signals="trajectory").settings
+    claims = claims_table(settings, gaps_by_k, changes, diffused.signals["trajectory"])
     sections = {
-        "The claims of table 20": [claims(settings, deep, changes, trajectory)],
-        "What the chance gap and the matched AUC add": [added, Table("gaps", "", gaps)],
-        "Ghost share (appendix J)": [Table("shares", "", shares)],
-        "Regimes under entailment (appendix E)": [of_each("entailment")],
-        f"Disjoint generations (appendix F), Llama-2 at K = {deep.k}": [control(deep, "disjoint")],
-        f"Seed depth (appendix G), Llama-2 at K = {deep.k}": [control(deep, "depth_plurality"), control(deep, "depth")],
-        "The threshold of agreement (appendix H)": [of_each("tau")],
+        "The claims of table 20": [CRITERIA, claims],
+        "What the chance gap and the matched AUC add": chance_gaps(settings),
+        "Ghost share (appendix J)": [ghost_shares(settings, by_default)],
+        "Regimes under entailment (appendix E)": [in_each(settings, "entailment")],
+        f"Disjoint generations (appendix F), Llama-2 at K = {deep.k}": tables_of(deep.controls["disjoint"]),
+        f"Seed depth (appendix G), Llama-2 at K = {deep.k}": [
+            other_questions(deep, settings[0]),
+            *tables_of(deep.controls["depth"]),
+        ],
+        "The threshold of agreement (appendix H)": [in_each(settings, "tau")],
     }
     yield INTRODUCTION
     for title, parts in sections.items():

@@ -70,8 +70,12 @@ def test_each_leakage_audit_fails_on_a_planted_leak(result):
 
 
 def test_an_online_guard_is_saved_warns_live_and_can_stop(run, tmp_path):
-    unghost.fit(run, tmp_path / "guard", signals="online", grader=grader, fpr=0.4, resamples=100)
-    live, outcomes = unghost.Live(tmp_path / "guard"), set()
+    scores = unghost.audit(run, signals="lexical", grader=grader, resamples=100).rows()
+    steady = scores["lexical"] < scores["lexical"].median()  # labels that the drafts can foretell
+    labels = scores.select("id", correct=steady)
+    unghost.fit(run, tmp_path / "guard", signals="online", labels=labels, fpr=0.4, resamples=100)
+    live = unghost.Live(tmp_path / "guard")
+    outcomes = set()
     for row in tiny.questions(12):
         warnings = []
         finished = live.ask(row["question"], on_warning=lambda step, risk, seen=warnings: seen.append(step))

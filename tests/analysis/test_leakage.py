@@ -1,5 +1,7 @@
 """The audits of a user's data, each on a source with and without its leak."""
 
+from random import Random
+
 import pytest
 from support.corpora import CITIES, row
 
@@ -10,11 +12,13 @@ KINDS = ["correct", "ghost", "flickering"]
 
 def source():
     """Sixty questions with different words and different gold."""
+    random = Random(0)
     lines = []
     for i in range(60):
         gold = f"Town{i}"
         line = row(i, KINDS[i % 3], answers=[gold])
-        line["question"] = f"Where did {' '.join(f'word{i}x{j}' for j in range(8))} happen?"
+        made_up = ["".join(random.choices("bdfgklmnprtvz", k=7)) for _ in range(8)]
+        line["question"] = f"Where did {' '.join(made_up)} happen?"
         line["responses"] = [text.replace("Lima", gold) for text in line["responses"]]
         lines.append(line | {"noise": (i * 7) % 11})
     return lines

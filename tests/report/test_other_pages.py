@@ -32,7 +32,7 @@ def guarded(tmp_path_factory):
 def checks():
     against = Evidence("documents", Stance.CONTRADICTS, QUOTE, "refunds.md", 0.9)
     start = REPLY.index("The deposit")
-    end = REPLY.index(" We")
+    end = REPLY.index(" We open")
     claims = [
         CheckedClaim(start, end, REPLY[start:end], 0.9, True, [against]),
         CheckedClaim(end + 1, len(REPLY), REPLY[end + 1 :], 0.1, False),

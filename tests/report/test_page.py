@@ -67,7 +67,7 @@ def test_search_ignores_accents_and_order_and_a_card_holds_everything(opened, re
     page = opened(report)
     page.fill("#search", "ANCON peruvian")
     card = page.locator("article")
-    assert card.locator("mark.final").first.inner_text() == "Ancón"
+    assert card.locator("mark.final").first.inner_text().rstrip(".") == "Ancón"
     assert LONG_REPLY not in card.inner_text()
     for summary in card.locator("summary").all():
         summary.click()

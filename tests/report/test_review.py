@@ -70,7 +70,7 @@ def test_a_served_text_that_is_no_sample_can_be_marked(opened, tmp_path):
 
 def test_likely_faults_in_the_gold_come_first(opened, tmp_path):
     source = rows(correct=3, ghost=4, flickering=1)
-    source[5]["answers"] = ["Cuzko"]
+    source[5]["answers"] = ["Cuscatlan"]
     result = unghost.audit(source, verifier=opinions(source, {"q6": "Cusco"}), **QUICK)
     assert result.to_dict()["settings"][0]["backed_ghosts"] == 1
     result.save_review(tmp_path / "review.csv")
