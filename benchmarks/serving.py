@@ -166,9 +166,19 @@ def throughput(_):
         yield f"Throughput kept with 256 clients, at {seconds:g} s a reply", figure, f"{cpu:.2f} ms"
 
 
+def text_only_guard():
+    """Fitted on made-up answers, of which the right ones agree more."""
+    choices = random.Random(0)
+    rows = []
+    for number in range(600):
+        responses = choices.choices(CITIES, weights=[8, 1, 1, 1, 1, 1, 1], k=3)
+        rows.append({"model": "m", "question": f"Capital {number}?", "answers": CITIES[:1], "responses": responses})
+    return unghost.fit(rows, signals="disagreement,length,question", resamples=100).guard
+
+
 def memory(requests):
     with tempfile.TemporaryDirectory() as folder, upstream(0) as direct:
-        unghost.fit("example", signals="disagreement,length", fpr=0.2).guard.save(f"{folder}/guard")
+        text_only_guard().save(f"{folder}/guard")
         for name, arguments in (("the proxy", []), ("a fitted text-only guard", [f"{folder}/guard"])):
             with served(direct, *arguments) as server:
                 sizes = []

@@ -52,7 +52,7 @@ def endpoint_application(live: Live, token: str | None, options: ServeOptions) -
     server = _Server(live.checker, Keys(token), options)
     if live.base_url:
         server.connect(live.base_url)
-    dispatcher = Dispatcher(live, server.checks, options.live.runtime.timeout)
+    dispatcher = Dispatcher(live, options.live.runtime.timeout)
     endpoint = Endpoint(live, dispatcher, server.verdicts, server.monitor)
     server.app.cleanup_ctx.append(dispatcher.lifetime)
     server.app.router.add_get("/v1/models", endpoint.models)

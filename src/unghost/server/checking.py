@@ -2,22 +2,17 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
-from math import inf
-from typing import TypeVar
-
-from anyio import CapacityLimiter, to_thread
+from collections.abc import Sequence
 
 from unghost.corpus.records import Record
 from unghost.errors import InputError, UnghostError
 from unghost.guard.checker import Checker
 from unghost.guard.verdict import Checked
 from unghost.server.monitor import Monitor
+from unghost.server.threads import Threads
 from unghost.server.verdicts import unchecked
 
 log = logging.getLogger("unghost")
-
-Result = TypeVar("Result")
 
 SERVED = "served"
 """The column of a record that holds the text that the client gets."""
@@ -29,10 +24,7 @@ class Checks:
     def __init__(self, timeout: float, monitor: Monitor) -> None:
         self._timeout = timeout
         self._monitor = monitor
-        self._threads = CapacityLimiter(inf)
-
-    async def in_thread(self, work: Callable[[], Result]) -> Result:
-        return await to_thread.run_sync(work, abandon_on_cancel=True, limiter=self._threads)
+        self._threads = Threads()
 
     async def of_replies(self, checker: Checker, records: Sequence[Record]) -> list[Checked]:
         """The verdicts on replies that are already paid for, which nothing that goes wrong here may lose."""
@@ -47,7 +39,7 @@ class Checks:
         try:
             with self._monitor.check_seconds.time():
                 async with asyncio.timeout(self._timeout):
-                    verdicts = await self.in_thread(lambda: checker.check_records(records, served))
+                    verdicts = await self._threads.run(lambda: checker.check_records(records, served))
         except InputError:
             raise
         except TimeoutError:

@@ -12,11 +12,12 @@ from unghost.errors import InputError, ModelError
 from unghost.guard.live import Live
 from unghost.guard.verdict import Checked
 from unghost.server.admission import Rejected, read_object
-from unghost.server.checking import SERVED, Checks
+from unghost.server.checking import SERVED
 from unghost.server.choices import Json
 from unghost.server.conversation import PASSAGES_FIELD, has_media, prompt_of, turns_of
 from unghost.server.monitor import Monitor
 from unghost.server.streams import EVENT_STREAM, as_stream
+from unghost.server.threads import Threads
 from unghost.server.verdicts import Judged, Verdicts, headers_of
 
 _BATCH = 32  # questions that a local model takes together
@@ -33,9 +34,9 @@ _Waiting = tuple[Prompt, asyncio.Future[Answer]]
 class Dispatcher:
     """Asks the guard's model. A local model takes the waiting questions in batches, and a server each at once."""
 
-    def __init__(self, live: Live, checks: Checks, timeout: float) -> None:
+    def __init__(self, live: Live, timeout: float) -> None:
         self._live = live
-        self._checks = checks
+        self._threads = Threads()
         self._seconds = timeout * (_TIMEOUTS_FOR_A_LOCAL_MODEL if live.is_local else _TIMEOUTS_FOR_A_SERVER)
         self._waiting: list[_Waiting] = []
         self._has_work = asyncio.Event()
@@ -55,7 +56,7 @@ class Dispatcher:
             raise Rejected(504, f"no checked answer came within {self._seconds:g} s, which --timeout sets") from None
 
     async def _ask_many(self, prompts: Sequence[Prompt]) -> list[Answer]:
-        return await self._checks.in_thread(lambda: self._live.ask_many(prompts))
+        return await self._threads.run(lambda: self._live.ask_many(prompts))
 
     async def _in_a_batch(self, prompt: Prompt) -> Answer:
         answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()

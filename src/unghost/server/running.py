@@ -1,16 +1,19 @@
 """Listening, and stopping when told to."""
 
 import asyncio
+import gc
 import signal
 import socket
 import threading
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
 
 from aiohttp import web
 
 from unghost.errors import InputError
 
 _BACKLOG = 2048
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _SECONDS_TO_FINISH = 3.0  # aiohttp waits twice this for the requests in flight, which is within Docker's 10
 
 
@@ -45,8 +48,22 @@ def run(app: web.Application, listener: socket.socket) -> None:
         await serve_until(terminated.wait(), app, listener)
 
     try:
-        asyncio.run(serve())
+        with _rarer_collections():
+            asyncio.run(serve())
     finally:
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, previous_handler)
     signal.raise_signal(signal.SIGTERM)  # ends the process without waiting for a thread that a dead server holds
+
+
+@contextmanager
+def _rarer_collections() -> Iterator[None]:
+    """Under load, Python's collector spends a sixth of the time on loaded modules and on requests still in flight."""
+    thresholds = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()
