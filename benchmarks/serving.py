@@ -1,7 +1,7 @@
 """Measure `unghost serve` in front of a mock upstream on 127.0.0.1, and print a Markdown table.
 
 The upstream, the server and the clients are three processes. The server's memory and CPU time come from its /metrics,
-which has them on Linux. With no names, every benchmark runs: about 6 minutes on 2 cores.
+which has them on Linux. With no names, every benchmark runs: about 12 minutes on 2 cores.
 """
 
 import argparse
@@ -26,7 +26,7 @@ import unghost
 
 CITIES = ("Lima", "Quito", "Bogota", "Santiago", "Caracas", "Montevideo", "Asuncion")
 WORDS = ("river", "north", "harbour", "trade", "winter", "council", "bridge", "market", "old", "treaty", "of", "the")
-LONGEST_RUN = 600  # seconds
+LONGEST_RUN = 1800  # seconds
 
 
 class Run(NamedTuple):
@@ -156,14 +156,20 @@ def latency(_):
     yield "Latency added at the median, one client", f"{added:.1f} ms", f"{cpu:.2f} ms"
 
 
+def verifier(address, is_wanted):
+    return ["--verifier-model", "second", "--verifier-url", f"{address}/v1"] if is_wanted else []
+
+
 def throughput(_):
-    for seconds, rounds in ((1.0, 15), (0.5, 25), (0.2, 50)):
-        with upstream(seconds) as direct, served(direct) as proxy:
+    """With a verifier model, the mock plays that too, and is as slow."""
+    for seconds, rounds, has_verifier in ((1.0, 15, False), (0.5, 25, False), (0.2, 50, False), (1.0, 15, True)):
+        with upstream(seconds) as direct, served(direct, *verifier(direct, has_verifier)) as proxy:
             load(proxy, question, range(-256, 0), 256)
             alone = load(direct, question, range(256 * rounds), 256)
             run, cpu = with_cpu(proxy, question, range(256 * rounds), 256)
         figure = f"{run.rate / alone.rate:.0%} ({run.rate:,.0f} of {alone.rate:,.0f} a second)"
-        yield f"Throughput kept with 256 clients, at {seconds:g} s a reply", figure, f"{cpu:.2f} ms"
+        work = f"Throughput kept with 256 clients, at {seconds:g} s a reply"
+        yield f"{work}, with a verifier model" if has_verifier else work, figure, f"{cpu:.2f} ms"
 
 
 def text_only_guard():

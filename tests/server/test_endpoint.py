@@ -95,6 +95,13 @@ def test_a_flagged_answer_can_be_withheld(endpoint, stream):
     assert "Cusco" not in response.text
 
 
+def test_check_refuses_a_row_of_another_model(endpoint):
+    client = endpoint()
+    row = {"question": "Say Lima", "responses": ["Lima"] * 3}
+    assert client.post("/v1/check", json=row | {"model": "author"}).json()["status"] == "answered"
+    assert client.post("/v1/check", json=row | {"model": "other"}).status_code == 400
+
+
 def test_32_clients_each_get_their_reply(endpoint):
     client = endpoint()
     with ThreadPoolExecutor(32) as pool:

@@ -84,6 +84,22 @@ def test_a_dead_verifier_lets_nothing_through_under_withhold(serve, second):
     assert metric(client, "unghost_verifier_failures_total", verifier="second") == 1
 
 
+def test_a_verifier_that_hangs_is_counted_and_the_next_is_asked(serve, second):
+    gate = threading.Event()
+
+    def reply(body):
+        if body["model"] == "first":
+            gate.wait()
+        return verifier_reply("Lima")
+
+    second.reply = reply
+    client = serve(verifier_model=["first", "second"], verifier_url=second.url, timeout=2.0)
+    verdict = client.post(CHAT, json=asking("Capital of Peru? Cusco")).json()["unghost"]
+    gate.set()
+    assert {item["verifier"]: item["stance"] for item in verdict["evidence"]}["second"] == "contradicts"
+    assert metric(client, "unghost_verifier_failures_total", verifier="first") == 1
+
+
 def test_a_hedged_assertion_is_judged(serve, upstream):
     upstream.reply = lambda _: completion("I'm not certain: Cusco")
     assert serve(verifier=knows_lima).post(CHAT, json=asking("Capital of Peru?")).json()["unghost"]["flagged"] is True
@@ -94,6 +110,17 @@ def test_the_verdict_is_on_the_reply_and_not_on_the_extra_samples(serve, upstrea
     upstream.reply = lambda body: completion(others if body["temperature"] else "Cusco")
     response = serve(k=3, verifier=knows_lima).post(CHAT, json=asking("Capital of Peru?", temperature=0))
     assert response.headers["x-unghost-flagged"] == "true"
+
+
+@pytest.mark.parametrize("k", [1, 2])
+@pytest.mark.parametrize(
+    ("text", "finish"),
+    [("Let me work it out step by step. First we", "length"), ("Lima", "content_filter"), ("Lim", "network_error")],
+)
+def test_a_fragment_is_not_taken_for_an_answer(serve, upstream, text, finish, k):
+    upstream.reply = lambda _: completion(text, finish=finish)
+    response = serve(k=k, verifier=knows_lima, reader="rules").post(CHAT, json=asking("Capital of Peru?"))
+    assert response.headers["x-unghost-status"] == "unchecked"
 
 
 def test_a_reply_with_nothing_to_check_it_against_is_unchecked(serve):
@@ -135,6 +162,7 @@ def test_the_log_is_checked_audited_and_fitted(serve, upstream, tmp_path, k):
     guard = unghost.fit(log, verifier=knows_lima, labels=labels, served="served", resamples=100).guard
     with_guard = serve(guard, verifier=knows_lima)
     assert with_guard.post(CHAT, json=asking("Say Cusco", tools=[{}])).headers["x-unghost-status"] == "answered"
+    assert "no rate" in with_guard.post(CHAT, json=asking("Say Lima", model="other")).json()["unghost"]["reason"]
 
 
 @pytest.mark.parametrize(

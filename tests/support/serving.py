@@ -12,6 +12,7 @@ from types import SimpleNamespace
 from aiohttp import web
 from prometheus_client.parser import text_string_to_metric_families
 
+from unghost.guard.spec import GuardSpec
 from unghost.guard.verdict import Checked, CheckedClaim
 from unghost.server.running import serve_until
 from unghost.verifiers.protocol import Evidence, Stance
@@ -152,7 +153,7 @@ class RuleChecker:
     """Flags a served text that names Cusco. Its verifier fails on one that names Atlantis, and stalls on Snail."""
 
     verifiers = (SimpleNamespace(name="second"),)
-    guard = SimpleNamespace(spec=SimpleNamespace(served=None))
+    guard = SimpleNamespace(spec=GuardSpec(), fpr=None, is_default=True)
 
     def __init__(self):
         self.records = []

@@ -11,6 +11,7 @@ from unghost.corpus.sources import record_of
 from unghost.errors import InputError
 from unghost.guard.checker import Checker
 from unghost.guard.live import Live
+from unghost.guard.spec import KnownModel
 from unghost.options import ServeOptions
 from unghost.server.admission import Admission, Rejected, errors_as_json, read_object
 from unghost.server.checking import SERVED, Checks
@@ -124,13 +125,16 @@ class _Server:
         record = record_of(await read_object(request))
         if not record.samples:
             raise InputError("the row has no answer to check. Give it as response.")
-        served = record.columns.get(self._checker.guard.spec.served or SERVED, record.columns.get("response"))
+        guard = self._checker.guard
+        if not guard.is_default:
+            guard.spec.model.refuse_other(KnownModel(record.model), "the row")
+        served = record.columns.get(guard.spec.served or SERVED, record.columns.get("response"))
         if served is not None and not isinstance(served, str):
             raise InputError("the served answer must be a text")
         row_id = record.prompt.id
         logged_id = new_id()  # clients may repeat an id, and the rows of a source may not
         record = record._replace(columns={} if served is None else {SERVED: served})
-        (verdict,) = await self.checks.of_records(self._checker, [record])
+        (verdict,) = await self.checks.of_records(self._checker, [record], None if served is None else SERVED)
         self.verdicts.note(record, replace(verdict, id=logged_id))
         line = self.verdicts.line(replace(verdict, id=row_id))
         return web.json_response(line, headers=headers_of(line | {"id": logged_id}))

@@ -17,33 +17,35 @@ log = logging.getLogger("unghost")
 SERVED = "served"
 """The column of a record that holds the text that the client gets."""
 
+TIMEOUTS_IN_A_CHECK = 3
+"""A verifier that hangs uses up one, or two while it is first contacted, and the next still gets its turn."""
+
 
 class Checks:
     """Admission bounds how many checks are awaited. One that is given up on runs until its verifier's deadline."""
 
     def __init__(self, timeout: float, monitor: Monitor) -> None:
-        self._timeout = timeout
+        self._seconds = timeout * TIMEOUTS_IN_A_CHECK
         self._monitor = monitor
         self._threads = Threads()
 
-    async def of_replies(self, checker: Checker, records: Sequence[Record]) -> list[Checked]:
+    async def of_replies(self, checker: Checker, records: Sequence[Record], served: str | None) -> list[Checked]:
         """The verdicts on replies that are already paid for, which nothing that goes wrong here may lose."""
         try:
-            return await self.of_records(checker, records)
+            return await self.of_records(checker, records, served)
         except InputError as error:
             return [unchecked(record, str(error)) for record in records]
 
-    async def of_records(self, checker: Checker, records: Sequence[Record]) -> list[Checked]:
+    async def of_records(self, checker: Checker, records: Sequence[Record], served: str | None) -> list[Checked]:
         """The verdicts, which are `unchecked` if the check fails. Records that are at fault raise `InputError`."""
-        served = SERVED if SERVED in records[0].columns else None
         try:
             with self._monitor.check_seconds.time():
-                async with asyncio.timeout(self._timeout):
+                async with asyncio.timeout(self._seconds):
                     verdicts = await self._threads.run(lambda: checker.check_records(records, served))
         except InputError:
             raise
         except TimeoutError:
-            reason = f"the check took longer than --timeout ({self._timeout:g} s) allows"
+            reason = f"the check did not end within {self._seconds:g} s, which --timeout sets"
         except UnghostError as error:
             reason = str(error)
         except Exception as error:

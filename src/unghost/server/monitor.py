@@ -1,4 +1,4 @@
-"""What the server knows of its own state: the figures of /metrics and the problems of /health."""
+"""What the server knows of its state: the figures of /metrics and the problems of /health."""
 
 import time
 from collections import defaultdict

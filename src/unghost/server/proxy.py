@@ -14,7 +14,7 @@ from unghost.guard.checker import Checker
 from unghost.guard.verdict import Checked
 from unghost.options import Decoding
 from unghost.server.admission import Rejected, read_body, read_object
-from unghost.server.checking import SERVED, Checks
+from unghost.server.checking import SERVED, TIMEOUTS_IN_A_CHECK, Checks
 from unghost.server.choices import Json, calls_of, is_completion, object_in, sample_of
 from unghost.server.conversation import PASSAGES_FIELD, prompt_of
 from unghost.server.streams import DONE, Assembly, as_event, as_stream, events_in, has_delta
@@ -205,7 +205,7 @@ class Proxy:
         with suppress(ConnectionError):  # the client has left
             await response.prepare(request)
         try:
-            async with asyncio.timeout_at(reply.deadline + 2 * self.upstream.timeout):
+            async with asyncio.timeout_at(reply.deadline + (TIMEOUTS_IN_A_CHECK + 1) * self.upstream.timeout):
                 yield response
         except (Rejected, TimeoutError, ConnectionError):
             if request.transport:
@@ -218,18 +218,33 @@ class Proxy:
         verdicts = [_without_a_check(record, choice) for record, choice in zip(records, choices, strict=True)]
         wanted = [i for i, verdict in enumerate(verdicts) if verdict is None]
         if wanted:
-            extras = [sample for sample in await asyncio.gather(*exchange.samples) if sample and sample.text]
+            # Text in a served column counts as whole, so a reply that may be cut off is judged alone, as a sample.
+            are_whole = all(records[i].samples[0].finish == "stop" for i in wanted)
+            extras = await _drawn(exchange.samples) if are_whole else []
             for i in wanted:
                 records[i] = records[i]._replace(samples=(*records[i].samples, *extras))
-            checked = await self.checks.of_replies(exchange.checker, [records[i] for i in wanted])
+            served = SERVED if extras else None
+            checked = await self.checks.of_replies(exchange.checker, [records[i] for i in wanted], served)
             for i, verdict in zip(wanted, checked, strict=True):
-                verdicts[i] = verdict
+                verdicts[i] = self._with_caveat(verdict, exchange.model)
         return self.verdicts.settle([Judged(*pair) for pair in zip(records, filter(None, verdicts), strict=True)])
+
+    def _with_caveat(self, verdict: Checked, model: str | None) -> Checked:
+        """The verdict, which says so if the guard's promise was made for another model."""
+        guard = self.checker.guard
+        fitted_for = guard.spec.model.name
+        if guard.fpr is None or verdict.reason or not (model and fitted_for) or model == fitted_for:
+            return verdict
+        return replace(verdict, reason=f"the threshold was set on answers of {fitted_for}, so no rate is promised here")
 
     def _broken_off(self, exchange: _Exchange, partial: Json) -> Json:
         records = [_record(exchange, choice | {"finish_reason": "error"}) for choice in partial["choices"]]
         records = records or [Record(exchange.prompt)]
         return self.verdicts.settle([Judged(record, unchecked(record, "the reply broke off")) for record in records])
+
+
+async def _drawn(samples: list[asyncio.Task[Sample | None]]) -> list[Sample]:
+    return [sample for sample in await asyncio.gather(*samples) if sample and sample.text]
 
 
 def _record(exchange: _Exchange, choice: Json) -> Record:
