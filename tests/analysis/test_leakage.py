@@ -6,6 +6,9 @@ import pytest
 from support.corpora import CITIES, row
 
 import unghost
+from unghost.analysis.controls.leaky_data import GOLD_IN_PASSAGES, data_audits
+from unghost.api.loading import load
+from unghost.options import GradeOptions
 
 KINDS = ["correct", "ghost", "flickering"]
 
@@ -53,6 +56,13 @@ def test_gold_in_the_question_fails_and_is_named():
     (audit,) = failures(lines).values()
     assert audit.found == 10
     assert audit.examples == ["q0", "q1", "q2"]
+
+
+def test_gold_in_the_passages_is_told_apart_from_gold_in_the_question():
+    lines = [line | {"context": f"It was in {line['answers'][0]}."} for line in source()]
+    graded = load(lines, GradeOptions())
+    audits = data_audits(graded.study(graded.corpus.records, 3), {}, seed=0)
+    assert [audit.name for audit in audits if not audit.passed] == [GOLD_IN_PASSAGES]
 
 
 def test_a_list_of_all_the_answers_in_every_prompt_is_no_leak():

@@ -236,7 +236,9 @@ def _labels_differ(study: Study) -> int:
     for row in np.flatnonzero(study.correct | study.wrong).tolist():
         attempt = study.attempts[row]
         if answers := study.records[row].answers:
-            contained = any(grade(attempt.question, answers, text, _PAPER).correct for text in set(attempt.responses))
+            texts = set(attempt.responses)
+            is_verbatim = not texts.isdisjoint(answers)  # the commonest case, which needs no words to be split
+            contained = is_verbatim or any(grade(attempt.question, answers, text, _PAPER).correct for text in texts)
             differ += contained != study.correct[row]
     return int(differ)
 

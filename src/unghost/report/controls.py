@@ -18,6 +18,7 @@ from unghost.analysis.control_results import (
     SeedDepth,
     TauSweep,
 )
+from unghost.analysis.controls.leaky_data import GOLD_IN_PASSAGES
 from unghost.report.layout import Table
 from unghost.stats.estimate import share
 
@@ -204,8 +205,7 @@ def _leakage(control: Leakage) -> Table:
         for tested, audits in (("your data", control.data), ("unghost", control.pipeline))
         for audit in audits
     ]
-    note = (
-        "Passages are meant to hold the answer in retrieval, and the audit then measures reading instead of recall. "
-        f"The audits of unghost check its own code, on the features of {control.signal}, and say nothing of your data."
-    )
+    note = f"The audits of unghost check its own code, on the features of {control.signal}, and not your data."
+    if any(audit.name == GOLD_IN_PASSAGES and not audit.passed for audit in control.data):
+        note += " Retrieved passages are meant to hold the answer, and the figures then measure reading, not memory."
     return Table("leakage", "Leakage audits", rows, note)

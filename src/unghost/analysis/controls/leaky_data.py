@@ -17,6 +17,7 @@ NEAR_DUPLICATE = 0.8  # the Jaccard similarity of two prompts' words
 DUPLICATES_TOLERATED = 0.01  # of the questions: too few to move an AUC
 GOLD_TOLERATED = 0.05  # ordinary questions name their answer now and then, as when a city shares its country's name
 TOO_GOOD = 0.99
+GOLD_IN_PASSAGES = "questions whose passages hold the gold answer"
 _EXAMPLES = 3
 
 
@@ -27,7 +28,7 @@ def data_audits(study: Study, user_scores: Mapping[str, Floats], seed: int) -> I
     asked = [" ".join([prompt.question, *(turn["content"] for turn in prompt.turns)]) for prompt in prompts]
     yield gold_in("questions whose prompt holds the gold answer", asked, study)
     if any(prompt.passages for prompt in prompts):
-        yield gold_in("questions whose passages hold the gold answer", [p.context or "" for p in prompts], study)
+        yield gold_in(GOLD_IN_PASSAGES, [prompt.context or "" for prompt in prompts], study)
     for name, scores in user_scores.items():
         yield too_good(name, scores, study)
 
