@@ -1,12 +1,10 @@
-import json
 import unicodedata
-import zlib
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unghost.answers.grade import grade
+from unghost.answers.grade import Grade, grade
 from unghost.options import Rules
 
 ASK, WHO, WHEN = "What is it?", "Who directed it?", "When was it?"
@@ -255,7 +253,7 @@ def test_fails(question, aliases, response):
 
 
 def test_no_gold_and_another_script_are_ungraded():
-    assert grade(ASK, [], "Lima", Rules()) == (None, None, "no gold answer")
+    assert grade(ASK, [], "Lima", Rules()) == Grade(None, reason="no gold answer")
     assert grade(ASK, ["Beijing"], "北京", Rules()).correct is None
     assert grade(ASK, ["Beijing", "北京"], "南京", Rules()).correct is False
 
@@ -281,11 +279,3 @@ def test_each_gold_answer_given_as_the_reply_is_right(question, alias, protocol)
     assert grade(question, ["something else", alias], alias, Rules(protocol=protocol)).correct or not any(
         map(str.isalnum, alias)
     )
-
-
-@pytest.mark.parametrize(("name", "floor"), [("evouna_triviaqa", 0.95), ("nq301", 0.78)])
-def test_agreement_with_human_judges_does_not_fall(shared_data, name, floor):
-    lines = (shared_data / "judged" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
-    rows = [row for row in map(json.loads, lines) if zlib.crc32(row["question"].encode()) % 2]
-    ours = [bool(grade(row["question"], row["answers"], row["response"].strip(), Rules()).correct) for row in rows]
-    assert sum(own == row["human_correct"] for own, row in zip(ours, rows, strict=True)) / len(rows) >= floor

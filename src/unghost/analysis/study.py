@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +15,10 @@ from unghost.answers.reading import Reading, unanswered, whole
 from unghost.answers.state import State, state
 from unghost.answers.status import Status
 from unghost.answers.words import words
-from unghost.corpus import cells
-from unghost.corpus.records import Prompt, Record
+from unghost.corpus.records import Compact, Prompt, Record
 from unghost.errors import InputError
 from unghost.options import Rules
+from unghost.signals.columns import column_scores
 from unghost.stats.estimate import Floats, Integers, Mask
 from unghost.stats.resample import Cells
 
@@ -33,7 +32,7 @@ _LOST = Grade(None, reason="lost")
 _AT_ONCE = 500  # questions read, graded and clustered while their words are still remembered
 
 
-class Verdict(NamedTuple):
+class Verdict(Compact, frozen=True):
     """How one question was judged. `served_correct` is None for an abstention or an answer that cannot be graded."""
 
     state: State
@@ -114,15 +113,7 @@ class Study:
 
     def column(self, name: str) -> Floats:
         """A numeric column of the source, with NaN for its gaps. Values for each sample are averaged over K."""
-        values = np.empty(len(self.records))
-        for i, record in enumerate(self.records):
-            try:
-                cell = record.columns.get(name)
-                each = cells.listed(cell)
-                values[i] = cells.number(each[: self.k] if each and len(each) == len(record.samples) else cell)
-            except ValueError as error:
-                raise InputError(f"column {name}, question {record.prompt.id}: {error}") from None
-        return values
+        return column_scores(self.records, name, self.k)
 
     def take(self, rows: Sequence[int] | Integers) -> "Study":
         records = [self.records[i] for i in rows]
@@ -198,10 +189,9 @@ def study(
 
 def _group_of(prompt: Prompt) -> Hashable:
     """A conversation's last turn is its question. Its system message only sets the scene."""
+    asked = " ".join(words(prompt.question))
     earlier = [turn["content"] for turn in prompt.turns[:-1] if turn["role"] not in ("system", "developer")]
-    if not earlier and not prompt.passages:
-        return words(prompt.question)
-    return words(prompt.question), tuple(earlier), prompt.passages
+    return (asked, tuple(earlier), prompt.passages) if earlier or prompt.passages else asked
 
 
 def _settled(record: Record, replies: Replies) -> list[Grade | None]:

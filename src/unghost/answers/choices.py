@@ -18,8 +18,8 @@ _RIGHT = r"(?:the )?(?:correct|right|best|answer|most \w+)\b"
 _PICKED = re.compile(
     rf"(?:(?i:\b(?:choose|pick|select|go(?:ing)? with|say|be|it'?s|is|ist|es|est|è)\b)|[是选为])[\s:*]*(?:{_NOUN} ?)?"
     r"\(?(?P<label>[A-HJ-Z]|I(?=[.)]))(?![\w'’-](?<![\u4e00-\u9fff]))(?!(?<=A) [a-z])"
-    rf"|\b(?P<subject>[A-Z])\)?\**(?: \([^()]{{1,60}}\))? (?:is|ist|es|est) {_RIGHT}"
 )
+_CALLED_RIGHT = re.compile(rf"\b(?P<subject>[A-Z])\)?\**(?: \([^()]{{1,60}}\))? (?:is|ist|es|est) {_RIGHT}")
 _NAMED = re.compile(rf"\((?P<label>[A-Z])\)|{_NOUN} (?P<after>[A-Z])\b|\*\*(?P<bold>[A-Z])[.)*]|\b(?P<before>[A-Z])\) ")
 _SEVERAL = re.compile(r"[\W_]*[A-Z](?:\)?(?:,? (?:and|or|&) |, ?|/)\(?[A-Z]\b)+[\W_]*")
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -104,7 +104,7 @@ def picked_by_label(answer: str, options: tuple[Option, ...]) -> str | None:
         return label
     if labels[0] == "1" and (number := re.match(r"\W*(\d{1,2})[.)] ", answer)):
         return number[1] if number[1] in labels else None
-    for pattern in (_PICKED, _NAMED):
+    for pattern in (_CALLED_RIGHT, _PICKED, _NAMED):
         found = {match[match.lastgroup or 0] for match in pattern.finditer(answer)}.intersection(labels)
         if len(found) == 1:
             return found.pop()

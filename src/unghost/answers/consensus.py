@@ -2,24 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import NamedTuple
 
 from unghost.answers.paper import abstains
-from unghost.answers.questions import Question, read_question
+from unghost.answers.questions import Question, read_question, read_whole_question
 from unghost.answers.reading import Reading, read_by_rules, unanswered, whole
 from unghost.answers.sameness import agree, gist
 from unghost.answers.sentences import first_sentence
 from unghost.answers.status import Status, status_of
 from unghost.answers.words import words
 from unghost.corpus.reasoning import final_answer
-from unghost.corpus.records import Prompt, Sample
+from unghost.corpus.records import Compact, Prompt, Sample
 from unghost.options import Rules
 
 # For each pair of texts, whether they entail each other.
 Entails = Callable[[Sequence[tuple[str, str]]], Sequence[bool]]
 
 
-class Replies(NamedTuple):
+class Replies(Compact, frozen=True):
     """A question's samples once they are read, and before they are compared."""
 
     prompt: Prompt
@@ -28,7 +27,7 @@ class Replies(NamedTuple):
     statuses: tuple[Status, ...]
 
 
-class Attempt(NamedTuple):
+class Attempt(Compact, frozen=True):
     """A model's K tries at one question. This is all that a signal sees: it has no gold field.
 
     `responses` are the samples without their reasoning, and `clusters[i]` is the first sample of sample i's cluster.
@@ -114,8 +113,9 @@ def attempt(prompt: Prompt, samples: tuple[Sample, ...], rules: Rules) -> Attemp
 
 def clustered(replies: Replies, rules: Rules, same: Callable[[Reading, Reading], bool] | None = None) -> Attempt:
     """Cluster the samples by single linkage on their final answers. `same` replaces the rules of agreement."""
-    prompt, samples, readings, statuses = replies
-    question, k = read_question(prompt.question), len(samples)
+    readings = replies.readings
+    question = (read_whole_question if rules.protocol == "paper" else read_question)(replies.prompt.question)
+    k = len(readings)
     groups = list(_copies(replies, rules).values())
     clusters = list(range(k))
     agreeing = 0
@@ -127,14 +127,17 @@ def clustered(replies: Replies, rules: Rules, same: Callable[[Reading, Reading],
         agreeing += len(first) * len(second)
         kept, merged = sorted((clusters[first[0]], clusters[second[0]]))
         clusters = [kept if cluster == merged else cluster for cluster in clusters]
-    largest = max(sorted({clusters[group[0]] for group in groups}), key=clusters.count, default=None)
-    served = largest if rules.protocol == "paper" or Status.DECLINED not in statuses else _served(replies, largest)
+    firsts = [group[0] for group in groups if clusters[group[0]] == group[0]]
+    largest = max(firsts, key=clusters.count, default=None)
+    served = largest
+    if rules.protocol != "paper" and Status.DECLINED in replies.statuses:
+        served = _served(replies, largest)
     return Attempt(
-        prompt,
-        samples,
+        replies.prompt,
+        replies.samples,
         tuple([reading.text for reading in readings]),
         readings,
-        statuses,
+        replies.statuses,
         tuple(clusters),
         plurality=(1 if largest is None else clusters.count(largest)) / max(k, 1),
         disagreement=1 - agreeing / (k * (k - 1) // 2) if k > 1 else float("nan"),
@@ -192,6 +195,9 @@ def _agreeing(
         return []
     if same:
         return [(a, b) for a, b in combinations(groups, 2) if same(readings[a[0]], readings[b[0]])]
+    answers = {readings[group[0]].answer for group in groups}
+    if len(answers) == 1 and rules.protocol != "paper":
+        return list(combinations(groups, 2))
     gists = {group[0]: gist(readings[group[0]], question, rules) for group in groups}
     return [(a, b) for a, b in combinations(groups, 2) if agree(gists[a[0]], gists[b[0]], rules)]
 

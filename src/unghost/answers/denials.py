@@ -10,13 +10,14 @@ from unghost.answers.words import content_words, stem, words
 NEGATION = re.compile(r"\b(?:not|never|no|neither|nor|except)\b|n['’]t\b|不是|并非", re.IGNORECASE)
 _DENYING = NEGATIONS.union(
     ("cannot", "nor", "rather", "instead", "unlike", "opposed", "confused", "anything", "incorrect", "wrong"),
-    ("think", "assume", "mistakenly", "believe", "say", "非"),
+    ("than", "think", "assume", "mistakenly", "believe", "say", "非"),
 )
 _EMPHASIS = re.compile(r"\*|\b_{1,3}|_{1,3}\b")
 _REST = r"(?:(?!\b(?:but|and|because|until|as|since|when|it)\b)[^,.;:!?\n–—()]){0,80}"
 _CONTRAST = re.compile(
     r"(?:(?:,|;|\bbut|\band|^) ?(?:[Nn]ot|NOT)(?! only| just)"
     rf"|rather than|[Ii]nstead of|[Uu]nlike|as opposed to|confused with|[Aa]nything but) {_REST}"
+    r"|\b(?:is|was) (?:\w+ )?(?:\w+er|(?:more|less) \w+) than [A-Z][\w ]{0,40}"
     r"|\b(?i:many|some|most|people)(?: people)?(?: often)? "
     r"(?:think|assume|mistakenly|(?:believe|say)(?=.{0,160}\b(?i:but|however|actually|in fact)\b))[^,.;]{0,80}"
 )

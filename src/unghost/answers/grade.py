@@ -4,17 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from unghost.answers.gold import gold_answers
 from unghost.answers.kinds import WRONG, Grade, compared
 from unghost.answers.languages import scripts_of
-from unghost.answers.marks import marked
 from unghost.answers.namesakes import is_namesake
 from unghost.answers.naming import echoes
 from unghost.answers.paper import contained
 from unghost.answers.questions import Question, read_question
-from unghost.answers.reading import Reading, offered_in, read_by_rules, restates
+from unghost.answers.reading import CONTRAST, Reading, offered_in, read_by_rules, restates
 from unghost.answers.refusals import specifics
 from unghost.answers.sentences import Extent
-from unghost.answers.words import content_words
+from unghost.answers.spelling import misspelt
+from unghost.answers.words import content_words, words
 from unghost.corpus.records import Prompt
 from unghost.options import Rules
 
@@ -24,7 +25,7 @@ NO_GOLD = Grade(None, reason="no gold answer")
 OTHER_SCRIPT = Grade(None, reason="answer in another script than its aliases")
 GOLD_AND_RIVAL = Grade(None, reason="the reply has both the gold and another answer, and no model read it")
 
-_CONTRAST = re.compile(r"[,;] (?:while|whereas|(?:al)?though|but|however)\b|; ")
+_BARE_WORDS = 4
 _RESTATING = 0.6  # the share of the question's words that makes a sentence a direct answer to it
 
 
@@ -53,28 +54,22 @@ def grade_reading(question: Question, aliases: Sequence[str], reading: Reading, 
     if rules.protocol == "paper" or not aliases:
         return _by_containment(aliases, reading.text, rules)
     aliases = aliases[:1] if rules.gold == "main" else aliases
+    if reading.answer in aliases and reading.method == "terse":
+        return Grade(True, reading.answer)
     if alias := _verbatim(aliases, reading.text):
         return Grade(True, alias)
     if reading.answer is None:
         return WRONG
-    golds = [final_gold(alias) for alias in aliases]
+    golds = [gold for alias in aliases for gold in gold_answers(alias)]
     found = backs(question, golds, reading)
     while found.alias is not None and is_namesake(question, found.alias, reading.answer):
         golds = [gold for gold in golds if gold != found.alias]
         found = backs(question, golds, reading) if golds else WRONG
-    if found is WRONG and _in_another_script(aliases, reading.answer) and not question.choices:
+    if found is WRONG and (alias := misspelt(golds, reading.answer)):
+        return Grade(True, alias)
+    if found is WRONG and _in_another_script(question, aliases, reading.answer) and not question.choices:
         return OTHER_SCRIPT
     return found
-
-
-def final_gold(alias: str) -> str:
-    """The alias or, if it is a worked solution, the answer that it marks."""
-    if len(alias) < 24 and "#" not in alias:
-        return alias
-    mark = marked(alias)
-    if mark and (mark.closed or any(stop in alias[: mark.extent.start] for stop in (". ", "\n"))):
-        return mark.extent.of(alias).strip().partition("\n")[0] or alias
-    return alias
 
 
 def backs(question: Question, aliases: Sequence[str], reading: Reading) -> Grade:
@@ -95,6 +90,8 @@ def backs(question: Question, aliases: Sequence[str], reading: Reading) -> Grade
         return anywhere if reading.method == "rules" else _by_answer_alone(question, aliases, reading, statement)
     if (direct := compared(question, aliases, statement)).correct:
         return direct
+    if (direct := compared(question, aliases, answer)).correct:
+        return direct
     elsewhere = [
         part.of(reading.text) for part in offered if compared(question, aliases, part.of(reading.text)).correct
     ]
@@ -110,7 +107,7 @@ def statement_of(reading: Reading, offered: Sequence[Extent]) -> str:
     text = reading.text
     around = [part for part in offered if part.start < reading.end and reading.start < part.end]
     start, end = around[0].start, around[-1].end
-    for contrast in _CONTRAST.finditer(text, start, end):
+    for contrast in CONTRAST.finditer(text, start, end):
         if contrast.end() <= reading.start:
             start = contrast.end()
         elif contrast.start() >= reading.end:
@@ -130,15 +127,15 @@ def _is_rival(question: Question, alias: str, reading: Reading, statement: str, 
     Where the answer is a description, or the gold's sentence answers the question too, people accept the reply.
     """
     answer = reading.answer or ""
-    if not reading.confident or not content_words(answer).isdisjoint(content_words(alias)):
+    is_bare = len(statement.split()) <= _BARE_WORDS and reading.text.startswith(statement) and "\n" not in reading.text
+    if not (is_bare or (reading.confident and restates(statement, question, _RESTATING))):
         return False
-    is_specific = specifics(f"is {answer}", question)
-    is_direct = restates(statement, question, _RESTATING) or len(statement.split()) <= len(answer.split()) + 4
-    return (
-        bool(is_specific)
-        and is_direct
-        and not any(restates(part, question, _RESTATING) for part in elsewhere if statement not in part)
-    )
+    given, wanted = words(answer), words(alias)
+    is_sibling = len(given) == len(wanted) > 1 and given[-1] == wanted[-1]  # Emily Brontë for Charlotte Brontë
+    if not is_sibling and not content_words(answer).isdisjoint(content_words(alias)):
+        return False
+    answers_too = any(restates(part, question, _RESTATING) for part in elsewhere if statement not in part)
+    return bool(specifics(f"is {answer}", question)) and not answers_too
 
 
 def _by_containment(aliases: Sequence[str], response: str, rules: Rules) -> Grade:
@@ -156,10 +153,10 @@ def _verbatim(aliases: Sequence[str], response: str) -> str | None:
     return None
 
 
-def _in_another_script(aliases: Sequence[str], answer: str) -> bool:
+def _in_another_script(question: Question, aliases: Sequence[str], answer: str) -> bool:
     if answer.isascii() and aliases[0].isascii():
         return False
     given, gold = scripts_of(answer), frozenset().union(*map(scripts_of, aliases))
     if any(map(str.isdigit, answer)) and all(any(map(str.isdigit, alias)) for alias in aliases):
         return False  # numbers can be compared in any script
-    return bool(given) and given.isdisjoint(gold or scripts_of("a"))
+    return bool(given) and given.isdisjoint(gold or scripts_of(question.text))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import find_spec
 from threading import Lock
 from typing import Literal
@@ -10,17 +11,18 @@ from cachetools import LRUCache
 
 from unghost.answers import sameness
 from unghost.answers.consensus import Attempt, Replies, clustered, clustered_by_entailment, read_alone, replies_of
-from unghost.answers.grade import Grade, grade_reading
+from unghost.answers.grade import WRONG, Grade, grade_reading
+from unghost.answers.paraphrase import paraphrased
 from unghost.answers.questions import read_question
 from unghost.answers.readers import ChatReader, ExtractiveReader, Reader, read_prose
-from unghost.answers.reading import Reading, read_by_rules
+from unghost.answers.reading import Reading
 from unghost.corpus import cells
 from unghost.corpus.records import MISSING, Prompt, Record
 from unghost.errors import InputError
 from unghost.models.encoders.suite import EncoderSuite
 from unghost.options import Rules
 
-__all__ = ["ChatReader", "Interpreter", "support"]
+__all__ = ["ChatReader", "Interpreter"]
 
 VERSION = "2"  # of the default protocol's reading, sameness and grading. The paper's stay at 1.
 _REMEMBERED = 4_000_000  # characters of questions and replies that a model has read
@@ -62,7 +64,7 @@ class Interpreter:
     def versions(self) -> Mapping[str, str]:
         """What read, compared and graded the replies. Guards and results record it."""
         version = "1" if self.rules.protocol == "paper" else VERSION
-        model = self._prose_reader()
+        model = self._prose_reader
         return {"reading": version, "sameness": version, "grading": version, "reader": model.name if model else "rules"}
 
     def read(self, replies: Sequence[tuple[Prompt, str]]) -> list[Reading]:
@@ -107,10 +109,18 @@ class Interpreter:
 
     def grade(self, cases: Sequence[tuple[Prompt, Sequence[str], Reading]]) -> list[Grade]:
         """For each prompt, gold aliases and reading, whether the reply is right."""
-        return [
+        grades = [
             grade_reading(read_question(prompt.question), aliases, reading, self.rules)
             for prompt, aliases, reading in cases
         ]
+        if isinstance(self._prose_reader, ExtractiveReader):
+            wrong = [i for i, grade in enumerate(grades) if grade is WRONG and cases[i][2].confident]
+            golds = 1 if self.rules.gold == "main" else None
+            doubtful = [(cases[i][0].question, cases[i][1][:golds], cases[i][2]) for i in wrong]
+            for i, alias in zip(wrong, paraphrased(self.encoders, doubtful), strict=True):
+                if alias is not None:
+                    grades[i] = Grade(True, alias)
+        return grades
 
     def support(self, triples: Sequence[tuple[Prompt, str, str]]) -> list[float]:
         """For each prompt, answer and other answer, how far the other backs the first: 0 to 1."""
@@ -131,19 +141,14 @@ class Interpreter:
                     reading = known[asked, text] = read_alone(text, question, self.rules)
                     if reading.method == "rules" and not question.polar:
                         prose[asked, text] = reading
-        if prose and (model := self._prose_reader()):
+        if prose and (model := self._prose_reader):
             known |= self._memory.read(model, prose)
         return [tuple([known[asked, text] for text in texts]) for asked, texts in questions]
 
+    @cached_property
     def _prose_reader(self) -> Reader | None:
         if self.reader == "rules" or self.rules.protocol == "paper":
             return None
         if self.reader is None:
             return ExtractiveReader(self.encoders) if find_spec("torch") and find_spec("transformers") else None
         return self.reader
-
-
-def support(question: str, answer: str, other: str) -> float:
-    """`Interpreter.support` for one pair, with no model to read prose."""
-    asked = read_question(question)
-    return sameness.support(asked, read_by_rules(answer, asked), read_by_rules(other, asked))

@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from unghost.answers.choices import gold_label, picked, picked_by_label, picks_several
 from unghost.answers.denials import asserted
 from unghost.answers.identifiers import has_identifier, is_identifier
 from unghost.answers.languages import language_of
 from unghost.answers.localising import local_spellings
-from unghost.answers.maths import is_maths, same_maths, value_of, without_latex
+from unghost.answers.maths import is_maths, lone_number, same_maths, value_of, without_latex
 from unghost.answers.naming import named_alias
 from unghost.answers.questions import Question
 from unghost.answers.units import same_amount
 from unghost.answers.words import words
+from unghost.corpus.records import Compact
 
 
-class Grade(NamedTuple):
+class Grade(Compact, frozen=True):
     """`correct` is None where there is no way to tell, and `reason` then says why."""
 
     correct: bool | None
@@ -29,6 +29,7 @@ TOO_HARD = Grade(None, reason="a formula that could not be compared in time")
 
 _ONLY_WORDS = re.compile(r"[A-Za-z ,.'-]*").fullmatch
 _EASTERN_COUNT = re.compile(r"(?:第 ?|约 ?)?([\d.]+) ?[\u3040-\u9fff]{1,3}[.。]?")
+_VERSION_MARK = re.compile(r"\bv(?=\d+\.\d)")
 _NAME_DOT = re.compile("[·•・‧]")
 
 
@@ -37,9 +38,11 @@ def compared(question: Question, aliases: Sequence[str], answer: str) -> Grade:
     if (choice := _as_choice(question, aliases, answer)) is not None:
         return choice
     language = language_of(question.text)
+    if language == "en" and not answer.isascii() and language_of(answer) in ("zh", "ja"):
+        language = language_of(answer)
     if language == "en" and _ONLY_WORDS(answer) and _ONLY_WORDS("".join(aliases)):
         return _graded(named_alias(question, aliases, answer))
-    plain = without_latex(answer)
+    plain = _VERSION_MARK.sub("", without_latex(answer))
     worded: dict[str, str] = {}
     undecided = False
     for alias in aliases:
@@ -48,13 +51,15 @@ def compared(question: Question, aliases: Sequence[str], answer: str) -> Grade:
             same: bool | None = has_identifier(gold, asserted(answer, question))
         elif is_maths(gold, plain):
             same = same_maths(gold, plain)
+        elif "/" in gold + plain and _gives_fraction(gold, asserted(plain, question)):
+            same = True
         else:
-            worded.update(dict.fromkeys(_spellings(gold, language), alias))
+            worded.update(dict.fromkeys(local_spellings(gold, language), alias))
             continue
         if same:
             return Grade(True, alias)
         undecided |= same is None
-    for spelling in _spellings(plain, language):
+    for spelling in local_spellings(plain, language):
         if not worded:
             break
         if named := named_alias(question, list(worded), spelling) or _same_in_part(list(worded), spelling):
@@ -62,14 +67,13 @@ def compared(question: Question, aliases: Sequence[str], answer: str) -> Grade:
     return TOO_HARD if undecided else WRONG
 
 
+def _gives_fraction(gold: str, sentence: str) -> bool:
+    number = lone_number(sentence)
+    return value_of(gold) is not None and value_of(number) is not None and bool(same_maths(gold, number))
+
+
 def _graded(alias: str | None) -> Grade:
     return WRONG if alias is None else Grade(True, alias)
-
-
-def _spellings(text: str, language: str) -> tuple[str, ...]:
-    """A Chinese answer to an English question is still Chinese."""
-    written_in = language if text.isascii() or language != "en" else language_of(text)
-    return local_spellings(text, written_in)
 
 
 def _as_choice(question: Question, aliases: Sequence[str], answer: str) -> Grade | None:

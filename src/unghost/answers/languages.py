@@ -21,10 +21,11 @@ _ENGLISH = listed(
     "the of is are was were what which who whose when where why how does did do and to it that this for with by from "
     "you not on at has have can"
 )
+_ENGLISH_OPENINGS = listed("who what which when where why how the")
 _COMMON_WORDS = {
     "de": listed(
-        "der die das den dem des ein eine einer ist sind wird wurde hat wie wer wann wo warum welche welcher welches "
-        "viele viel und nicht ich sie es fur von mit im zu auf lautet kostet keine"
+        "der die das den dem des ein eine einer ist sind wird wurde hat was wie wer wann wo warum welche welcher "
+        "welches viele viel und nicht ich sie es fur von mit im zu auf lautet kostet keine"
     ),
     "fr": listed(
         "le la les un une des du de est sont quel quelle quels quelles qui quand combien comment pourquoi ou et ne pas "
@@ -43,10 +44,12 @@ _COMMON_WORDS = {
     ),
     "nl": listed("de het een van zijn wat wie wanneer waar welke hoe hoeveel niet ik heeft werd voor geen"),
     "sw": listed(
-        "ni na ya wa za la kwa katika gani nani nini wapi lini ngapi wangapi mingapi ipi upi je ina mwaka alikuwa"
+        "ni na ya wa za la kwa katika gani nani nini wapi lini ngapi wangapi mingapi ipi upi je ina una mwaka alikuwa"
     ),
 }
 _FOREIGN = frozenset().union(*_COMMON_WORDS.values())
+# A word that only one language has counts a little more, and so breaks ties.
+_WEIGHTS = {word: 1 + 0.1 / sum(word in common for common in _COMMON_WORDS.values()) for word in _FOREIGN}
 _LOOKED_AT = 600  # characters
 
 
@@ -62,12 +65,15 @@ def language_of(text: str) -> str:
             if script != "Latin":
                 return "ja" if _KANA.search(text) else _BY_SCRIPT.get(script or "", "und")
     written = words(text)
-    if _FOREIGN.isdisjoint(written):
+    if _FOREIGN.isdisjoint(written) or written[0] in _ENGLISH_OPENINGS:
         return "en"
-    votes = {language: len(common.intersection(written)) for language, common in _COMMON_WORDS.items()}
+    votes = {
+        language: sum(_WEIGHTS[word] for word in common.intersection(written))
+        for language, common in _COMMON_WORDS.items()
+    }
     likeliest = max(votes, key=votes.__getitem__)
     english = len(_ENGLISH.intersection(written))
-    return likeliest if votes[likeliest] > 2 * english else "en"
+    return likeliest if votes[likeliest] > 2.2 * english else "en"
 
 
 def scripts_of(text: str) -> frozenset[str | None]:

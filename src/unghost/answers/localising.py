@@ -5,6 +5,7 @@ Number words, month names, unit names and decimal signs come from the Unicode CL
 
 import re
 import warnings
+from decimal import Decimal
 from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -22,6 +23,11 @@ _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d+),(\d+)(?![\d]|[.,]\d)")
 _ONLY_A_DECIMAL = re.compile(r"\W{0,3}-?(?:\d+,(?:\d{1,2}|\d{4,})|0,\d{3}|\d{1,3}(?:\.\d{3})+,\d+)(?: ?[^\s\d,]+)?\.?")
 _EASTERN_DATE = re.compile(r"(?:(\d{3,4}) ?[年년] ?)?(?<!\d)(1[0-2]|0?[1-9]) ?[月월](?: ?(\d{1,2}) ?[日号일])?")
 _EASTERN_YEAR = re.compile(r"(?<=\d{4}) ?[年년]")
+# A search assistant's footnote number, run into a year when its reply was copied as plain text: "in 19691."
+_FOOTNOTED_YEAR = re.compile(
+    r"((?:\b(?i:in|since|until)|\d,|[A-Z][a-z]{2,8})\s(?:1\d|20)\d\d)[1-9]{1,3}(?=[.,]?(?:\s|$))"
+)
+_MYRIADS = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?([万亿])")
 _WORD = re.compile(r"\d+(?:\.\d+)?|[^\s\d.,;:!?()\"'*।،-]+")
 _UNITS = {
     "length": "kilometer meter centimeter millimeter mile",
@@ -39,7 +45,9 @@ def local_spellings(text: str, language: str) -> tuple[str, ...]:
     """The text as its language means it and then, where that differs, as English would: 3.420 is 3420 or 3.42."""
     text = _THIN_GROUPS.sub(_digits_of, text)
     if language == "en":
-        return (_with_decimal_point(text),) if _ONLY_A_DECIMAL.fullmatch(text) else (text,)
+        if _ONLY_A_DECIMAL.fullmatch(text):
+            return (_with_decimal_point(text),)
+        return tuple(dict.fromkeys([text, _FOOTNOTED_YEAR.sub(r"\1", text)]))
     if language in ("zh", "ja"):
         return (_eastern(text, language),)
     if language == "und":
@@ -68,10 +76,14 @@ def _eastern(text: str, language: str) -> str:
     import cn2an
 
     with _LOADING, warnings.catch_warnings(action="ignore"):  # it warns of each run of numerals that is no number
-        text = cn2an.transform(simplified(text))
+        text = cn2an.transform(_MYRIADS.sub(_multiplied, simplified(text)))
     text = _EASTERN_YEAR.sub(" ", _EASTERN_DATE.sub(_english_date, text))
     names = _names(language)
     return re.sub(r"(?<=\d) ?([^\W\d]{1,7})", lambda unit: _eastern_unit(unit[1], names), text).strip()
+
+
+def _multiplied(amount: re.Match[str]) -> str:
+    return f"{(Decimal(amount[1]) * (10**4 if amount[2] == '万' else 10**8)).normalize():f}"
 
 
 def _eastern_unit(following: str, names: dict[str, str]) -> str:
@@ -137,8 +149,8 @@ def _number_words(language: str) -> dict[tuple[str, ...], int]:
     engine = RbnfEngine.for_language(language)
     table: dict[tuple[str, ...], int] = {}
     for number in (*range(2100), *range(3000, 100_001, 1000)):
-        result = engine.format_number(number)
-        for spelling in result.text_by_ruleset.values() if number <= 100 else [result.text]:
+        rulesets = None if number <= 100 else ["spellout-numbering"]
+        for spelling in engine.format_number(number, ruleset_names=rulesets).text_by_ruleset.values():
             table.setdefault(tuple(_WORD.findall(fold(spelling))), number)
     return {spelling: number for spelling, number in table.items() if spelling and spelling[0] not in _names(language)}
 

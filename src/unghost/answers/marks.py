@@ -23,7 +23,7 @@ _ANSWER = (
 _FINAL = r"(?:final|correct|short|best|right|exact|richtige|endgültige|bonne|правильный|окончательный)"
 _LABEL = re.compile(
     rf"(?:\b(?:{_FINAL} )?{_ANSWER}(?: (?:final|correct|corrett|sahihi)[ae]?)?(?: (?:option|choice))?"
-    r"(?:[*_ ]{0,3}[:：]|(?<=answer)(?: to (?:the|this|your) question)? (?:is|would be|should be|must be)\b"
+    r"(?:[*_ ]{0,3}[:：]|(?<=answer)(?: to (?:the|this|your) question)? (?:is(?! not\b)|would be|should be|must be)\b"
     r"|(?<!answer) (?:is|ist|lautet|est|es|è|é|ni)\b|[*_]*(?=\n)(?<![a-z] answer))"
     r"|\bcorrect (?:option|choice) is\b|(?:答案|答え)(?:[是为為は]|(?=[:：]))|答(?=[:：]))[:：*_\s]*",
     re.IGNORECASE,

@@ -16,8 +16,10 @@ _VALUE = re.compile(
     r"(?:[a-z] ?= ?)?(?P<minus>-)?[$£€]?(?:(?:(?P<whole>\d{1,9}) )?(?P<above>\d{1,9}) ?/ ?(?P<below>[1-9]\d{0,8})"
     rf"|(?P<decimal>(?:{_DIGITS})(?:\.\d{{1,30}})?|\.\d{{1,30}}))(?P<percent> ?%)?"
 )
+_IN_A_SENTENCE = re.compile(r"(?<![\w\\{^])-?\d(?:[\d,./]*\d)?(?: ?%)?")
 _FORMULA = re.compile(
-    r"\\[a-zA-Z{]|[\^√π∞²³]|\b(?:sqrt|pi)\b|\d ?[*+×=] ?[\w(]|\b\d*[a-z] ?[+*=] ?[\d(a-z]|^[(\[]-?\d.*,"
+    r"\\[a-zA-Z{]|[\^√π∞²³]|\b(?:sqrt|pi)\b|\d ?[*+×=] ?[\w(]"
+    r"|\b\d*[a-z] ?[+*=/] ?[\d(]|\b\d*[a-z] ?[+*=] ?\d*[a-z]\b|\b\d*[a-z] - \d|^[(\[]-?\d.*,"
 )
 _WORDS_OF_MATHS = re.compile(r"\\(?:begin|end)\{\w+\}|\\[a-zA-Z]+|sqrt|sin|cos|tan|log|exp")
 _PLAIN_TO_LATEX = [
@@ -68,9 +70,15 @@ def _number(text: str) -> re.Match[str] | None:
     return _VALUE.fullmatch(text.removesuffix(".").strip("* ")) if len(text) < 80 else None
 
 
+def lone_number(text: str) -> str:
+    """The number of a sentence that has only one, or else the text itself."""
+    numbers = _IN_A_SENTENCE.findall(text)
+    return numbers[0] if len(numbers) == 1 and not is_formula(text) else text
+
+
 def is_formula(text: str) -> bool:
     """Whether a text is mathematics with no words in it."""
-    return bool(_FORMULA.search(text)) and not re.search(r"[^\W\d_]{4}", _WORDS_OF_MATHS.sub(" ", text))
+    return bool(_FORMULA.search(text)) and not _has_words(text)
 
 
 def is_maths(first: str, second: str) -> bool:
@@ -80,8 +88,12 @@ def is_maths(first: str, second: str) -> bool:
     """
     if value_of(first) is not None and value_of(second) is not None:
         return "/" in first + second or not (first + second).isascii()
-    formulas = [is_formula(text) for text in (first, second)]
-    return any(formulas) and not any(re.search(r"[^\W\d_]{4}", _WORDS_OF_MATHS.sub(" ", t)) for t in (first, second))
+    is_number = [value_of(text) is not None or (len(text) == 1 and text.isascii()) for text in (first, second)]
+    return (is_formula(first) and (is_number[1] or is_formula(second))) or (is_number[0] and is_formula(second))
+
+
+def _has_words(text: str) -> bool:
+    return bool(re.search(r"[^\W\d_]{4}", _WORDS_OF_MATHS.sub(" ", text)))
 
 
 def same_maths(gold: str, answer: str) -> bool | None:

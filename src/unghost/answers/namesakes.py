@@ -13,6 +13,8 @@ _ASKS_FOR_TERRITORY = re.compile(r"(?i)\b(?:which|what) (?:\w+ )?(?:country|nati
 _ASKS_FOR_SUCCESSOR = re.compile(r"(?i)\b(?:first|second|third|\w{3,}th|\d+(?:st|nd|rd|th)) ((?:[\w.]+ ){0,2}\w+)")
 _FORMS_OF_STATE = frozenset({"republic", "kingdom", "state", "city", "greater", "ancient", "mainland", "central"})
 _CAPITALISED = r"[A-Z][a-z]+"
+_NAME_BEFORE = re.compile(rf"\b({_CAPITALISED})[ -]$")
+_NAME_AFTER = re.compile(rf"-({_CAPITALISED})")
 _PREFIX = 3  # letters
 
 
@@ -41,13 +43,16 @@ def _is_longer_place(question: Question, alias: str, answer: str) -> bool:
     """A territory's name with another name joined on is another territory's: Papua New Guinea, Guinea-Bissau."""
     if len(answer) <= len(alias) + 2 or not _ASKS_FOR_TERRITORY.search(question.text):
         return False
-    places = list(re.finditer(rf"(?:({_CAPITALISED})[ -])?\b(?i:{re.escape(alias)})\b(?:-({_CAPITALISED}))?", answer))
-    return bool(places) and all(_adds_a_name(place[1] or place[2] or "", question) for place in places)
+    start = answer.lower().find(alias.lower())
+    if start < 0 or answer.lower().count(alias.lower()) > 1:
+        return False
+    joined = _NAME_BEFORE.search(answer, 0, start) or _NAME_AFTER.match(answer, start + len(alias))
+    return joined is not None and _adds_a_name(joined[1], question)
 
 
 def _adds_a_name(word: str, question: Question) -> bool:
     lowered = word.lower()
-    is_name = bool(word) and lowered not in FUNCTION_WORDS and not lowered.endswith(("ern", "ly"))
+    is_name = lowered not in FUNCTION_WORDS and not lowered.endswith(("ern", "ly"))
     return is_name and lowered not in _FORMS_OF_STATE and stem(lowered) not in question.echo
 
 

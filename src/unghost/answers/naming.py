@@ -1,7 +1,7 @@
 """Whether a text gives one of several aliases as its answer, going by its words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from unghost.answers.denials import NEGATION, asserted, guesses
 from unghost.answers.lexicon import FUNCTION_WORDS
@@ -12,14 +12,15 @@ from unghost.answers.phrase import occurrences, phrase
 from unghost.answers.questions import Question, read_question
 from unghost.answers.sentences import first_sentence
 from unghost.answers.span import yes_or_no
-from unghost.answers.spelling import beginnings
-from unghost.answers.words import content_words, fold, stems, words
+from unghost.answers.spelling import alike, beginnings, same_word
+from unghost.answers.words import content_words, fold, is_plain, stems, words
 
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|（[^（）]*）")
 _NUMBERING = re.compile(r"(?:^|\s)\d{1,2}\. ")
 _NAME_SUFFIX = re.compile(r"(?!King|Queen|Pope|Prince|Emperor|World)((?:[A-Z][a-z]+ ){3,})III?")
 _KIND_OF = re.compile(r"(?i:(?:in )?(?:the )?(?:book|gospel|city|town|state|province|island)) of ([A-Z].*)")
 _CONVERSION = re.compile(r"[0-9][^()]* \(([0-9][0-9,.]*\s[a-z]+)\)")
+_CAPITALS = re.compile(r"[A-Z]{2}").search
 _EITHER = re.compile(r",? (?:or|accept|aka) |[;|]", re.IGNORECASE)
 
 
@@ -42,10 +43,39 @@ def named_alias(question: Question, aliases: Sequence[str], response: str) -> st
             return next((alias for alias in right if question.choice(alias) == picked and not hedged), None)
     alias = _named(question, aliases, response)
     if alias is not None and not _EITHER.search(alias) and not phrase(alias).is_list:
-        rivals = [guess for guess in guesses(response, question) if _named(question, aliases, guess) is None]
-        if rivals and len(rivals) < len(guesses(response, question)):
-            return None
+        return None if _is_one_guess(question, aliases, alias, response) else alias
     return alias
+
+
+def _is_one_guess(question: Question, aliases: Sequence[str], alias: str, response: str) -> bool:
+    """Whether the alias is one of a list of guesses. It is not if it spans several, or they all share its name."""
+    listed = guesses(response, question)
+    rivals = [guess for guess in listed if _named(question, aliases, guess) is None]
+    if not rivals or len(rivals) == len(listed):
+        return False
+    wanted = phrase(alias)
+    if occurrences(wanted, phrase(response)) and not any(occurrences(wanted, phrase(guess)) for guess in listed):
+        return False
+    return not all(content_words(alias) <= content_words(rival) for rival in rivals)
+
+
+def _could_be_in(response: str) -> Callable[[str], bool]:
+    """A quick test that rules out most aliases. It never rules out one that the response names."""
+    starts = beginnings(response)
+    given = words(response)
+    is_simple = is_plain(response) and not _CAPITALS(response)
+
+    def could_be(alias: str) -> bool:
+        wanted = words(alias)
+        if starts.isdisjoint(beginnings(alias)):
+            return FUNCTION_WORDS.issuperset(wanted)
+        if not (is_simple and is_plain(alias)) or _CAPITALS(alias) or not FUNCTION_WORDS.isdisjoint(wanted):
+            return True
+        if not "".join(wanted + given).isalpha() or wanted[0][:3] in "".join(given):
+            return True
+        return any(same_word(word, other) for word in wanted for other in given if alike(word[0], other[0]))
+
+    return could_be
 
 
 def _is_option(alias: str, question: Question) -> bool:
@@ -57,10 +87,8 @@ def _is_option(alias: str, question: Question) -> bool:
 
 
 def _named(question: Question, aliases: Sequence[str], response: str) -> str | None:
-    claim, starts = asserted(response, question), beginnings(response)
-    for alias in aliases:
-        if starts.isdisjoint(beginnings(alias)) and not FUNCTION_WORDS.issuperset(words(alias)):
-            continue
+    for alias in filter(_could_be_in(response), aliases):
+        claim = asserted(response, question)
         reply = phrase(response if claim is response or NEGATION.search(alias) else claim)
         for spelling in _spellings(alias):
             wanted = phrase(spelling)

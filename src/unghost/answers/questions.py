@@ -22,6 +22,8 @@ _BETWEEN = re.compile(
     r"^(?:between|out of|of) (.+?) and (.+?),|\bbetween ([A-Z].+?) and (.+?),? (?:which|who)\b", re.IGNORECASE
 )
 _COMPARES = re.compile(r"^(?:which|who|what)(?: \w+){1,3} (?:\w+er|more|less|first)\b", re.IGNORECASE)
+_START = 500  # characters
+_END = 2500
 _BREAK = re.compile(r"[,:;?，：？،]| [-–—] ")
 
 
@@ -57,7 +59,13 @@ class Question(NamedTuple):
 
 @remembered
 def read_question(text: str) -> Question:
-    written, ending = words(text), " ".join(text[-1000:].split())
+    """Of a very long question only the start and the end are read. The rest is material that was pasted in."""
+    return read_whole_question(text if len(text) <= _START + _END else f"{text[:_START]}\n{text[-_END:]}")
+
+
+def read_whole_question(text: str) -> Question:
+    written = words(text)
+    ending = " ".join(text[-1000:].split())
     options = _options(ending) if not text.isascii() or not _OFFERING.isdisjoint(written) else ()
     asked = None if written and written[0] in _OPEN else _POLAR.search(ending)
     polar = not options and asked is not None and not (asked.start() and _ASKS.search(text))

@@ -10,6 +10,7 @@ from unghost.answers.questions import read_question
 from unghost.answers.reading import Reading, found_at, offered_in, unanswered
 from unghost.answers.refusals import new_words, specifics
 from unghost.answers.sentences import Extent
+from unghost.answers.span import yes_or_no
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Prompt, Sample
 from unghost.models.encoders.suite import EncoderSuite
@@ -102,6 +103,8 @@ def _improved(asked: str, reading: Reading, offered: list[Extent], found: Found 
     question, text = read_question(asked), reading.text
     if found is None:
         return reading
+    if reading.answer and yes_or_no(reading.answer, question):
+        return reading._replace(method="reader")
     if found.extent is None:
         said = " ".join(part.of(text) for part in offered)
         evades = _DOUBTING.search(said) and not specifics(said, question) and not question.two_way

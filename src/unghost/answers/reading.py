@@ -1,9 +1,9 @@
 """What a reply is taken to say, as far as rules can tell. Prose is then passed to a reader, where there is one."""
 
 import re
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
-from unghost.answers.choices import picked_by_label
+from unghost.answers.choices import picked, picked_by_label
 from unghost.answers.lexicon import listed
 from unghost.answers.marks import before_new_question, corrected, marked
 from unghost.answers.maths import without_latex
@@ -13,6 +13,7 @@ from unghost.answers.sentences import Extent
 from unghost.answers.stock_refusals import is_degenerate
 from unghost.answers.words import content_words, stems
 from unghost.answers.working import result_of_working
+from unghost.corpus.records import Compact
 
 if TYPE_CHECKING:
     from unghost.answers.splitting import Claim
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 # Prose is read by "rules", or by a model as "reader". A "refusal" has no answer.
 Method = Literal["terse", "marked", "working", "rules", "reader", "refusal"]
 
-_SHORT_SENTENCE = 8  # words that the question lacks; a sentence with no more is its own answer
+_SHORT_SENTENCE = 8  # words that the question lacks; more than that after a label is prose
 _BARE_WORDS = 3
 _FEW_PLAIN_WORDS = re.compile(r"(?:It is )?([A-Z0-9][a-z0-9]*(?: [A-Z0-9][a-z0-9]*){0,2}|[a-z]+)\.?").fullmatch
 # A reply of a few plain words needs a closer look only if it has one of these.
@@ -31,17 +32,17 @@ _TELLING = listed(
     "sielewi haijulikani unbekannt desconozco bilmiyorum keine non ni nie nao pas aucune geen tidak"
 )
 _FULL_STOP = re.compile(r"(?<!\.)[.。।][*_\"'”’)\]]*$")
-_CONTRAST = re.compile(r"[,;] (?:while|whereas|(?:al)?though|but|however)\b|; ")
-_PERSONAL = re.compile(r"\b(?:I|[Mm]y|me)\b")
+CONTRAST = re.compile(r"[,;] (?:while|whereas|(?:al)?though|but|however)\b|; | \((?=[^()]* (?:is|was) )")
+_PERSONAL = re.compile(r"(?:^|[a-z,] )(?<![A-Z][a-z]{3} )I\b['’ ][a-z]|\b(?:my|me) [a-z]")
 _GUESS = re.compile(
     r"(?i)\W*(?:maybe|perhaps|probably|possibly|i think|i believe|i'd (?:say|guess)|my (?:best )?guess"
-    r"|it(?:'s| is| was| sounds| seems| looks| (?:might|may|could) be)(?! (?:\w+ )?(?:to|that|not|best|possible)\b))\b"
+    r"|it(?:'s| is| was| sounds| seems| looks| (?:might|may|could) be)(?! (?:\w+ )?(?:to|that|not|best|possible)\b)"
+    r"(?!(?: \S+){5}))\b"
 )
-_CONCLUDES = re.compile(r"(?i)\W*(?:so|therefore|thus|hence|in conclusion)\b|所以|因此")
-_WANTS_SPECIFICS = re.compile(r"(?i)\b(?:who|whom|whose|when|where|year|how (?:many|much|long|old|far))\b")
+_CONCLUDES = re.compile(r"(?i)\W*(?:so|therefore|thus|hence|in conclusion|that leaves)\b|所以|因此")
 
 
-class Reading(NamedTuple):
+class Reading(Compact, frozen=True):
     """`text` is the reply without its reasoning, and `answer` its final answer, found at `text[start:end]`.
 
     `answer` is None where the reply gives none. `asserts` is false only for nothing but refusal and pleasantry.
@@ -80,7 +81,7 @@ def read_by_rules(text: str, question: Question) -> Reading:
     """Read a reply that holds no reasoning. The method is "rules" wherever a reader model would do better."""
     plain = _FEW_PLAIN_WORDS(text)
     if plain and _TELLING.isdisjoint(plain[1].lower().split()):
-        return whole(text)
+        return Reading(text, plain[1], *plain.span(1), True, "terse")
     if is_degenerate(text):
         return unanswered(text, asserts=False)
     reply = before_new_question(text)
@@ -149,6 +150,8 @@ def _unmarked(text: str, parts: Parts, question: Question) -> Reading:
         if not offered:
             is_prose = any(_FULL_STOP.search(part.of(text)) for part in parts.offered)
             return unanswered(text, asserts=True, method="rules" if is_prose else "refusal")
+    if len(offered) > 1 and _is_expanded(offered[0].of(text), offered[1].of(text)):
+        return found_at(text, Extent(offered[0].start, offered[1].end), "terse")
     if _is_prose([part.of(text) for part in offered], question):
         return found_at(text, _likeliest(text, offered, question), "rules")
     return found_at(text, Extent(offered[0].start, offered[-1].end), "terse")
@@ -164,35 +167,50 @@ def _stated_choice(text: str, offered: list[Extent], question: Question) -> Exte
     if labels[0] and len(opening) < 2 and len(offered[0].of(text).split()) <= 2 * _BARE_WORDS:
         return offered[0]
     concluding = [part for part in picking if part not in opening or len(part.of(text).split()) == 1]
-    return concluding[-1] if concluding else None
+    if concluding:
+        return concluding[-1]
+    last = offered[-1].of(text)
+    return offered[-1] if _CONCLUDES.match(last) and picked(last, question.choices) else None
 
 
 def _stands_as_answer(part: str, question: Question) -> bool:
     """Whether what is said beside a refusal is plainly an answer, and not a reason or a remark."""
-    bare = len(part.split()) <= _BARE_WORDS
+    bare = len(part.split()) <= _BARE_WORDS and not part.startswith("There ")
     return bare or bool(_GUESS.match(part) or specifics(part, question)) or restates(part, question, 0.5)
+
+
+def _is_expanded(first: str, second: str) -> bool:
+    """Whether a reply gives a bare answer, and then starts a sentence with it."""
+    return not _says_more(first) and second.startswith(first.rstrip("."))
 
 
 def _is_prose(parts: list[str], question: Question) -> bool:
     """Whether a reply is whole sentences among which the answer must be found. Fragments and stray lines are not."""
     sentences = [part for part in parts if _FULL_STOP.search(part)]
-    if len(parts) > 1 and parts[0] in sentences:
-        return True
-    if any(len(new_words(part, question)) > _SHORT_SENTENCE or _CONTRAST.search(part) for part in sentences):
-        return True
-    if len(parts) > 1 and any(len(part.split()) > _BARE_WORDS + 1 for part in sentences):
-        return True
-    return any(_PERSONAL.search(part) and _says_more(part) and not specifics(part, question) for part in sentences)
+    longest = max((len(sentence.split()) for sentence in sentences), default=0)
+    if not sentences or (longest <= _BARE_WORDS and all(map(str.isascii, sentences))):
+        return False
+    if len(parts) > 1:
+        return longest > _BARE_WORDS + 1 or parts[0] in sentences
+    is_vague = len(new_words(parts[0], question)) > 1 and not specifics(parts[0], question)
+    return bool((is_vague and _PERSONAL.search(parts[0])) or CONTRAST.search(parts[0]))
 
 
 def _likeliest(text: str, offered: list[Extent], question: Question) -> Extent:
-    """A closing conclusion, or else the first sentence that adds to the question what it asks for."""
+    """A closing conclusion, or else the first sentence that takes up the question and adds to it."""
     if question.two_way:
         return offered[0]
     adding = [part for part in offered if new_words(part.of(text), question)] or offered
     if _CONCLUDES.match(adding[-1].of(text)) and specifics(adding[-1].of(text), question):
         return adding[-1]
-    if _WANTS_SPECIFICS.search(question.text) and len(adding[0].of(text).split()) > _BARE_WORDS:
-        telling = (p for p in adding if specifics(p.of(text), question) or restates(p.of(text), question, 0.5))
-        return next(telling, adding[0])
+    shared = [len(stems(content_words(part.of(text))) & question.echo) for part in adding]
+    for part, count in zip(adding, shared, strict=True):
+        said = part.of(text)
+        is_bare = part is adding[0] and len(said.split()) == 1
+        if (
+            is_bare
+            or count >= max(0.6 * max(shared), 1)
+            or (2 * count >= max(shared) - 1 and specifics(said, question))
+        ):
+            return part
     return adding[0]

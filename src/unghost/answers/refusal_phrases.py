@@ -33,13 +33,14 @@ REFUSAL = re.compile(
         |(?:says?|contains?|gives?|makes?|offers?|provides?|has|have)\ (?:no|nothing)\b
         |(?:is|are|seems)\ (?:too\ )?(?:silent|insufficient|incomplete|unclear|ambiguous|vague|missing))
     | \b(?:none\ of|neither\ of|nothing\ in)\ {_FEW}{_SOURCE}
-    | (?:\b(?:is|are|was|were|been|has)\ not|n't)\ (?:\w+ly\ |been\ )?(?:{_SAID}|\w+\ (?:in|by|from)\ {_FEW}{_SOURCE})
+    | (?:\b(?:is|are|was|were|been|has|does|do)\ not|^not|n't)\ (?:\w+ly\ |been\ )?
+        (?:{_SAID}|(?:\w+\ ){{0,2}}(?:in|by|from)\ {_FEW}{_SOURCE})
     | \b(?:(?:not|n't)\ (?:\w+\ )?possible|impossible|no\ way|difficult|hard)\ (?:for\ me\ )?(?:to|of)\ (?:\w+ly\ )?
         (?:know|say|tell|answer|name|determin|identif|provide|give|verify|confirm|pinpoint)
     | \b(?:can\ ?not|can't|could\ not|couldn't)\ be\ (?:\w+ly\ )?
         (?:determined|answered|identified|inferred|established|provided|found\ in\ {_FEW}{_SOURCE})
-    | \b(?:no|insufficient|(?:not|n't)\ (?:enough|sufficient|any))\ (?:\w+\ ){{0,2}}
-        (?:information|mention|answer\ (?:can|is|was|found)|results\ found)\b
+    | (?:\bno|insufficient|(?:not|n't)\ (?:enough|sufficient|any))\ (?:\w+\ ){{0,2}}
+        (?:information|context|mention|answer\ (?:can|is|was|found)|results\ found)\b
     | \b(?:more|further|additional)\ (?:\w+\ )?(?:context|information|details?|clarification)[ ]
         (?:is|are|would\ be)\ (?:needed|required)
     | \bi(?:'d|\ would|\ will)?\ (?:need|require)\ (?:\w+\ ){{0,2}}(?:context|information|details?|clarification
@@ -72,12 +73,13 @@ REFUSAL_ABROAD = re.compile(
                 r"|mentionn|precis[ea]|indiqu",
             ),
             r"\bno (?:\w+ ){0,2}(?:se(?= (?:qui|cu|que|donde|como|la|el|nada|si)|\W*$)|tengo|puedo|dispongo|encuentro"
-            r"|encontre|encontrado|podido|conozco|estoy segur|cuento con|informacion|menciona|especifica"
+            r"|encontre|encontrado|podido|conozco|estoy segur|cuento con|informacion|menciona"
+            r"|especifica|lo (?:indica|dice)"
             r"|posible (?:de|sa|re))",
             r"\bnon (?:\w+ ){0,2}(?:so|ho|posso|conosco|riesco|dispongo|trovo|sono (?:sicur|in grado|a cono)\w*"
-            r"|informazion\w|menzion\w+|specific\w+|possibile (?:de|sa|ri)\w+)\b",
+            r"|lo (?:dice|indica)|informazion\w|menzion\w+|specific\w+|possibile (?:de|sa|ri)\w+)\b",
             r"\bnao (?:\w+ ){0,2}(?:sei|tenho|posso|consigo|consegui|encontrei|conheco|possuo|informac|menciona"
-            r"|especifica"
+            r"|especifica|informa|diz\b"
             r"|possivel (?:de|sa|re))",
             _either_order("niet|geen|niets", r"weet ik|ik weet|kan ik|ik kan|informatie|idee\b|documenten|vermeld"),
             _either_order(
@@ -85,7 +87,7 @@ REFUSAL_ABROAD = re.compile(
                 r"знаю|могу|смог|удалось|уверен|располагаю|информаци|данных|сведени|указан|упомина|документ|нашел"
                 r"|нашла",
             ),
-            r"\b(?:неизвестно|desconozco|ni idea|j'ignore|impossible de (?:re|sa|de|di)\w+|unbekannt\W*$)",
+            r"\b(?:неизвестно|desconozco|ni idea|j'ignore|je l'ignore|impossible de (?:re|sa|de|di)\w+|unbekannt\W*$)",
             r"\b(?:bilmiyorum|nie wiem|nie mam informacji|tidak (?:tahu|memiliki informasi)|khong biet)\b",
             r"\b(?:sina|siwezi|sikupata|sijapata|sielewi|hakuna (?:taarifa|habari|maelezo)|ha\w+taj\w+)\b",
             "(?:没有?|未能?|无法|不能|沒有|無法|缺乏|缺少).{0,16}(?:信息|资料|資料|資訊|提到|提及|找到|查到|回答|确定|提供|得知|说明|答案)"

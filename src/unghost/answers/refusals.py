@@ -49,7 +49,7 @@ def parts_of(text: str, question: Question, start: int = 0) -> Parts:
                 if role == "other" and _adds_something(clause.of(text), question, first=clause is clauses[0]):
                     offered.append(clause)
                 elif role != "courtesy":
-                    smuggles |= bool(specifics(clause.of(text), question))
+                    smuggles |= _brings_in_something(clause.of(text), question)
         elif "other" in roles or not roles:
             offered.append(sentence)
     if not (offered or refuses or hands_over) and len(text[start:].split()) <= 3:
@@ -60,8 +60,7 @@ def parts_of(text: str, question: Question, start: int = 0) -> Parts:
 def specifics(text: str, question: Question) -> set[str]:
     """The names and numbers that a text has and its question lacks."""
     found = {word for word in words(text) if word[-1].isdigit() and (word != "1" or "1" in text)}
-    if language_of(text) != "de":  # German capitalises every noun
-        found.update(word for name in _NAME.findall(text) for word in content_words(name))
+    found.update(word for name in _NAME.findall(text) for word in content_words(name))
     return {word for word in found - _NOT_NAMES if stem(word) not in question.echo}
 
 
@@ -92,6 +91,13 @@ def _role(clause: str, question: Question) -> str:
     if COURTESY.fullmatch(folded.rstrip(".!?。！？*:) ")) and not any(map(str.isdigit, specifics(clause, question))):
         return "courtesy"
     return "other"
+
+
+def _brings_in_something(refusal: str, question: Question) -> bool:
+    found = specifics(refusal, question)
+    if found and "de" in (language_of(refusal), language_of(question.text)):  # German capitalises every noun
+        return any(word[-1].isdigit() for word in found)
+    return bool(found)
 
 
 def _is_title(clause: str) -> bool:

@@ -1,7 +1,6 @@
 """Whether two replies give the same answer. Nothing here sees gold."""
 
 import re
-from typing import NamedTuple
 
 from unghost.answers.grade import backs
 from unghost.answers.identifiers import identifiers_in
@@ -14,15 +13,17 @@ from unghost.answers.reading import Reading
 from unghost.answers.refusals import specifics
 from unghost.answers.span import Span, span, spans_agree
 from unghost.answers.words import is_unspaced, jaccard, words
+from unghost.corpus.records import Compact
 from unghost.options import Rules
 
 _ONLY_WORDS = re.compile(r"[A-Za-z ,.'-]*").fullmatch
+_PREDICATE_ENDING = re.compile(r"是[^，、。]{3,}(\w[^\W的])。$|(\w\w)(?:です|でした|である)。$")
 _DEFAULT = Rules()
 _SENTENCE_WORDS = 6
 _LONGEST_ALIAS = 200  # characters of one answer that are looked for in another
 
 
-class Gist(NamedTuple):
+class Gist(Compact, frozen=True):
     """What is compared of an answer. Answers that both have `keys` and share none differ, whatever else they share."""
 
     span: Span
@@ -75,6 +76,7 @@ def _names_in_sentence(answer: str, question: Question) -> frozenset[str]:
     written = words(answer)
     if len(written) < _SENTENCE_WORDS:
         return frozenset()
-    if is_unspaced(written[-1]) and "是" in written[:-3] and "，" not in answer:
-        return frozenset(["".join(written[-2:])])
+    if is_unspaced(written[-1]):
+        ending = _PREDICATE_ENDING.search(answer)
+        return frozenset([ending[1] or ending[2]] if ending else [])
     return frozenset(specifics(answer, question))

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from unghost.answers.lexicon import ABBREVIATIONS
-from unghost.answers.memo import remembered
+from unghost.answers.words import is_plain
 
 _LONGEST = 2000  # characters looked at; no answer needs a longer first sentence
 
@@ -61,12 +61,13 @@ class Extent(NamedTuple):
         return Extent(start, max(start, self.start + len(part.rstrip(characters))))
 
 
-@remembered
 def first_sentence(text: str) -> str:
     """The first sentence after any lead-in, such as "Sure!" or the working before a closing "The answer is".
 
     Initials and abbreviations do not end a sentence.
     """
+    if is_plain(text) and "nswer" not in text.lower() and not text.startswith("I ") and len(text) < _LONGEST:
+        return text
     if "nswer" in text and (conclusion := _CONCLUSION.search(text[-_LONGEST:])):
         text = conclusion[1] or conclusion[2]
     return _opening(text)

@@ -1,7 +1,6 @@
 """The few words of a response that are its answer, found without gold."""
 
 import re
-from typing import NamedTuple
 
 from unghost.answers.denials import asserted
 from unghost.answers.lexicon import MONTHS, NEGATIONS, NO, YES
@@ -9,15 +8,18 @@ from unghost.answers.numbers import ROMAN, is_number
 from unghost.answers.questions import Question
 from unghost.answers.sentences import first_sentence
 from unghost.answers.words import content_words, fold, jaccard, singular, stem, stems, words
+from unghost.corpus.records import Compact
 
 _OPENING = re.compile(
     r"""[\s*_"'“`]*([^\s*_"”`,.;:!，。！、।،–—(]*)[*_"'”`]*(\s*$|[,;:!，。！、।،–—]|\.(?! ?\d)| [-–—(])?"""
 )
 _BOTH = re.compile(r"\W*yes(?: and | or |/)no\b", re.IGNORECASE)
+_CAN_CONFLICT = NEGATIONS.union(ROMAN)
+_FIRST_LETTERS = frozenset(letter for word in YES | NO for letter in (word[0], word[0].upper()))
 _ASSENT = frozenset({"absolutely", "certainly", "definitely", "correct", "right", "indeed", "course"})
 
 
-class Span(NamedTuple):
+class Span(Compact, frozen=True):
     """`denied` holds the words that a negation rules out: Cusco, in "Lima, not Cusco"."""
 
     words: frozenset[str]
@@ -28,6 +30,8 @@ class Span(NamedTuple):
 
 def yes_or_no(sentence: str, question: Question) -> str | None:
     """The yes or no that a sentence opens with or, to a yes/no question, implies. "No Exit" is neither."""
+    if not question.polar and sentence.isascii() and sentence[:1].isalpha() and sentence[0] not in _FIRST_LETTERS:
+        return None
     if _BOTH.match(sentence):
         return None
     opening = _OPENING.match(sentence)
@@ -57,6 +61,8 @@ def span(text: str, question: Question) -> Span:
     content = content_words(sentence)
     kept = frozenset([singular(word) for word in content if stem(word) not in question.echo])
     kept = kept or frozenset(map(singular, content_words(sentence.partition(" than ")[0])))
+    if "".join(kept).isalpha() and _CAN_CONFLICT.isdisjoint(kept):
+        return Span(kept)
     numbers = frozenset([ROMAN.get(word, word) for word in kept if is_number(word) or word in ROMAN])
     numbers = numbers and numbers | kept.intersection(MONTHS)
     if NEGATIONS.isdisjoint(kept):

@@ -1,6 +1,7 @@
 """When two words are the same word."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import zip_longest
 
@@ -15,6 +16,8 @@ _DERIVED = re.compile(
     r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|ion|ive|ish|i?ans?|ese|s|e|a|y)$|(?<=\w{3})(?:ies|y)$"
 )
 _CHEMICAL = frozenset({"ate", "ite", "ide", "ane", "ene", "yne"})  # a nitrate is not a nitrite
+_LONG_NAME = 12  # letters
+_PREFIXES = frozenset({"un", "in", "im", "il", "ir", "de", "re", "a", "an", "di", "bi", "ex", "co"})
 _SOUNDS = str.maketrans("kyz", "cis")
 _ALIKE = str.maketrans("kyzp", "cisf")
 
@@ -48,6 +51,27 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     swapped = sorted(first) == sorted(second)
     extended = first.startswith(second) or second.startswith(first)  # Paris is not Parish
     return shortest >= 5 + extended and edits == 1 and (swapped or Indel.distance(first, second) == 1)
+
+
+def misspelt(aliases: Sequence[str], answer: str) -> str | None:
+    """A long alias that the whole answer is, but for a letter or two that one of them lacks: Evgenia Medvedeva."""
+    for alias in aliases:
+        name = alias.partition(" (")[0]
+        if len(name) >= _LONG_NAME and Indel.distance(name.lower(), answer.lower(), score_cutoff=4) <= 4:
+            wanted = _letters(name)
+            given = _letters(answer)
+            lacking = abs(len(wanted) - len(given))
+            is_near = len(wanted) >= _LONG_NAME and 0 < lacking <= 2 and Indel.distance(wanted, given) == lacking
+            is_prefixed = max(wanted, given, key=len).removesuffix(min(wanted, given, key=len)) in _PREFIXES
+            same_shape = wanted[-3:] == given[-3:] and len(name.split()) == len(answer.split())
+            if is_near and same_shape and not is_prefixed:
+                return alias
+    return None
+
+
+def _letters(text: str) -> str:
+    joined = "".join(words(text))
+    return joined if joined.isalpha() else ""
 
 
 @lru_cache(4096)  # its keys are single characters

@@ -56,6 +56,8 @@ _TIDYING = [
     (re.compile(r"\b(1[0-9]|20)([0-9]{2})[-–/]([0-9]{2})\b"), lambda years: _both_years(*years.groups())),
 ]
 _SPECIAL = NUMBER_WORDS | SPELLINGS.keys()
+# Most answers are a few English words with nothing to tidy, and are told apart from the rest in one step.
+is_plain = re.compile(r"[A-Za-z][A-Za-z ]*+(?<! )[.?]?").fullmatch
 _PLURAL = re.compile(r"(?<=[a-z]{2}[^su0-9])s$")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|[eo]rs?|i?es|(?<!s)s|e|y)$")
 
@@ -72,12 +74,14 @@ def fold(text: str) -> str:
 
 def tokens(text: str) -> list[str]:
     """Folded words and numbers as written. Text with neither, such as "!!!", is a single token."""
-    return _split(fold(text))
+    return text.lower().rstrip(".?").split() if is_plain(text) else _split(fold(text))
 
 
 @remembered
 def words(text: str) -> Words:
     """Tokens with one spelling for each number, date, unit and common abbreviation."""
+    if is_plain(text) and _SPECIAL.isdisjoint(found := text.lower().rstrip(".?").split()):
+        return tuple(found)
     folded = fold(text)
     tidy = _NEEDS_TIDYING(folded)
     if tidy:
@@ -129,15 +133,14 @@ def is_unspaced(word: str) -> bool:
     return not word.isascii() and bool(_IS_UNSPACED(word))
 
 
-@remembered
 def singular(word: str) -> str:
-    return _PLURAL.sub("", word)
+    return _PLURAL.sub("", word) if word.endswith("s") else word
 
 
 @remembered
 def stem(word: str) -> str:
     """An English word without its inflection, so that composer and composed meet."""
-    return _ENDING.sub("", word)
+    return _ENDING.sub("", word) if word[-1:] in "gdrsey" else word
 
 
 def stems(sequence: Iterable[str]) -> frozenset[str]:

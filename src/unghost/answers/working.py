@@ -7,7 +7,7 @@ from unghost.answers.sentences import Extent
 from unghost.answers.words import words
 
 _ARITHMETIC = re.compile(
-    r"\d[^\n=]{0,20}?(?:[-+*/×÷x]|\\times|\\div|\\cdot) ?[$\\(]*\.?\d[^\n=]{0,40}= ?[$\\<]*-?\.?\d"
+    r"\d[^\n=]{0,40}?(?:[-−–+*/×÷x]|\\times|\\div|\\cdot) ?[$\\(]*\.?\d[^\n=]{0,40}= ?[$\\<]*-?\.?\d"
 )
 _ANNOUNCES = re.compile(
     r"\bStep 1\b|(?:^|[.\n] ?)\W*(?:First(?:ly)?,|First,? (?:we|let|find|calculate)"
@@ -19,6 +19,8 @@ _NUMBER = re.compile(
     r"\\[dt]?frac\{\d+\}\{\d+\}|(?<![\w.,])(?:(?<![\w)] )-)?[$£€]?(?:\d+(?:(?:[.,:/]|\{,\}|\\,)\d+)*|\.\d+)(?: ?%)?"
     r"|(?<=[\u4e00-\u9fff])\d+(?:\.\d+)?"
 )
+_YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
+_ASKS_AMOUNT = re.compile(r"(?i)[.,] (?:\w+ ){0,8}(?:how (?:many|much|long|far|old)|what (?:is|was|will)|calculate)\b")
 _CALCULATOR = re.compile(r"<<[^<>]*>>")
 _CHECKS = re.compile(r"(?i)\W*(?:check|to (?:check|verify)|verif|let['’]s (?:check|verify)|note\b|indeed\b)")
 
@@ -32,9 +34,10 @@ def result_of_working(text: str, offered: list[Extent], question: Question) -> E
     """The number at which a reply's arithmetic arrives, or the one that it states before it explains."""
     said = Extent(offered[0].start, offered[-1].end).of(text)
     with_numbers = [part for part in offered if _NUMBER.search(text, *part) and not _CHECKS.match(part.of(text))]
+    if not with_numbers or question.two_way:
+        return None
     does_sums = "=" in said and _ARITHMETIC.search(said)
-    given = sum(word[-1].isdigit() for word in words(question.text))
-    if not with_numbers or question.two_way or not (does_sums or (given > 1 and _ANNOUNCES.search(said))):
+    if not does_sums and (len(with_numbers) < 2 or _YEAR.search(said) or not _sets_a_sum(question)):
         return None
     opening = offered[0].of(text)
     if len(opening.split()) <= 3 and "=" not in opening and _NUMBER.match(opening.lstrip("* ")):
@@ -42,14 +45,22 @@ def result_of_working(text: str, offered: list[Extent], question: Question) -> E
     return _result_in(text, with_numbers[-1], question)
 
 
+def _sets_a_sum(question: Question) -> bool:
+    """Whether a question gives figures, which are not years, and then asks for another."""
+    figures = [word for word in words(question.text) if _is_figure(word) and not _YEAR.fullmatch(word)]
+    return len(figures) > 1 and bool(_ASKS_AMOUNT.search(question.text))
+
+
 def _result_in(text: str, sentence: Extent, question: Question) -> Extent | None:
-    """The number in bold, or the one after the last equals sign, or the last that the question did not give."""
+    """The number in bold, or the last one worked out, or the last that the question did not give."""
     written = _CALCULATOR.sub(lambda note: " " * len(note[0]), sentence.of(text))
     numbers = list(_NUMBER.finditer(written))
     bold = [number for number in numbers if written[: number.start()].count("**") % 2]
     computed = [number for number in numbers if number.start() > written.rfind("=") >= 0]
     new = [number for number in numbers if question.echo.isdisjoint(filter(_is_figure, words(number[0])))]
-    chosen = bold[-1:] or computed or new[-1:] or numbers[-1:]
+    last_clause = max(written.rfind(", "), written.rfind("; "))
+    afterwards = [number for number in new if number.start() > last_clause > written.rfind("=")]
+    chosen = bold[-1:] or afterwards[-1:] or computed or new[-1:] or numbers[-1:]
     return Extent(sentence.start + chosen[0].start(), sentence.start + chosen[0].end()) if chosen else None
 
 

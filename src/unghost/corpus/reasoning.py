@@ -12,17 +12,18 @@ _OPENS = re.compile(
     r"|\[THINK\]"  # Mistral
     r"|◁think▷"  # Kimi
     r"|<\|channel>thought"  # Gemma
+    r"|<\|(?:begin_of_thought|START_THINKING)\|>"
     r"|<\|channel\|>\s*(?:analysis|commentary)"  # harmony
     r"|^(?-i:analysis(?=[A-Z]))",  # harmony, from a server that strips its special tokens
     re.IGNORECASE,
 )
 _CLOSES = re.compile(
     rf"</{_TAG}>|\[/THINK\]|◁/think▷|<channel\|>|<\|channel\|>\s*final[^<]{{0,20}}(?:<\|constrain\|>\w+)?<\|message\|>"
-    r"|(?-i:assistantfinal)",
+    r"|(?-i:assistantfinal)|<\|(?:end_of_thought|END_THINKING)\|>(?:\s*<\|(?:begin_of_solution|START_RESPONSE)\|>)?",
     re.IGNORECASE,
 )
 _MAY_BE_MARKED = re.compile(r"[<\[◁]|analysis[A-Z]|assistantfinal").search
-_END_OF_TURN = re.compile(r"<\|(?:return|end|im_end|eot_id)\|>\s*$|<turn\|>\s*$")
+_END_OF_TURN = re.compile(r"<\|(?:return|end|im_end|eot_id|end_of_solution|END_RESPONSE)\|>\s*$|<turn\|>\s*$")
 _MARKING_TOKEN = re.compile(
     rf"</?{_TAG}>|\[/?THINK\]|◁/?think▷|<\|channel>|<channel\|>|<\|(?:channel|message)\|>", re.IGNORECASE
 )

@@ -1,0 +1,39 @@
+"""The answer within a gold text that says more: a worked solution, or an answer with a remark."""
+
+import re
+
+from unghost.answers.marks import marked
+
+_REMARK = re.compile(
+    r",? (?:who|whose|which) (?=[a-z]+ \S)|, (?:in|with|at|an?|the) |(?<=[a-z]{3})\. (?=[A-Z][a-z]* [a-z])"
+    r"| [-–] (?=[a-z])"
+    r"|(?<=\w) by (?=[A-Z]\S* [A-Z])"
+)
+_ALSO_ACCEPTED = re.compile(r"(?i)\((?:also )?(?:accept|or|aka|also known as) ([^()]+)\)")
+_DIRECTION = re.compile(r"(?i)(?:down|through|via|using|inside|within) (?:an?|the) (?=\S+ \S)")
+_NAME = re.compile(r"\w+(?: \w+){0,2}").fullmatch
+_SHORTEST_SOLUTION = 24  # characters
+
+
+def final_gold(alias: str) -> str:
+    """The alias or, if it is a worked solution, the answer that it marks."""
+    if len(alias) < _SHORTEST_SOLUTION and "#" not in alias:
+        return alias
+    mark = marked(alias)
+    if mark and (mark.closed or any(stop in alias[: mark.extent.start] for stop in (". ", "\n"))):
+        return mark.extent.of(alias).strip().partition("\n")[0] or alias
+    return alias
+
+
+def gold_answers(alias: str) -> list[str]:
+    """The alias, and each part that stands for it: Cher, for "Cher, who was then 52"."""
+    if _NAME(alias):
+        return [alias]
+    gold = final_gold(alias)
+    found = [gold, *_ALSO_ACCEPTED.findall(gold)]
+    remark = _REMARK.search(gold)
+    if remark and any(word[0].isupper() for word in gold[: remark.start()].split()[-1:]):
+        found.append(gold[: remark.start()])
+    if direction := _DIRECTION.match(gold):
+        found.append(gold[direction.end() :])
+    return found
