@@ -151,12 +151,14 @@ def test_two_processes_index_each_file_once(folder):
 
 def test_unreadable_files_are_named_on_every_run_and_hidden_ones_are_passed_over(folder, caplog):
     (folder / "broken.pdf").write_bytes(b"%PDF-1.4 nothing")
+    (folder / "rules.docx").write_bytes(b"PK")
     (folder / ".draft.md").write_text("Staff get 99 days of annual leave.")
     open_collection(folder)
     caplog.clear()
     with caplog.at_level(logging.WARNING, "unghost"):
         collection = open_collection(folder)
     assert "broken.pdf (it is damaged" in caplog.text
+    assert "rules.docx (it is not text, Markdown" in caplog.text
     assert sources(collection, "annual leave") == ["leave.md"]
 
 

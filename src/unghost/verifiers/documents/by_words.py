@@ -7,6 +7,7 @@ ON_TOPIC = 0.3  # the share of a question's terms below which a passage is about
 _COVERED = 0.5
 _RESTATED = 0.6  # the share that one sentence must have before a different number in it is a contradiction
 _FOUND = 0.75
+_HEARD = 0.7  # what shared words are worth beside a model's reading
 
 
 def judge_by_words(search: Search) -> Finding:
@@ -21,12 +22,13 @@ def judge_by_words(search: Search) -> Finding:
     holder = max(mentions, key=mentions.__getitem__)
     covered = (best - ON_TOPIC) / (1 - ON_TOPIC)
     features = {
+        "heard": covered * _HEARD,
         "words_covered": covered,
         "words_mentioned": mentions[holder] * covered,
         "words_distinctive": mentions[holder] * search.answer_rarity,
     }
     if rival := _other_number(search):
-        return rival._replace(features=features | {"words_contradicted": rival.strength})
+        return rival._replace(features=features | {"heard": rival.strength, "words_contradicted": rival.strength})
     if shares[holder] >= _COVERED and mentions[holder] >= _FOUND**2:
         quote = quoted(holder, search.best_sentences(holder, 1))
         return Finding(Stance.SUPPORTS, features, mentions[holder] * shares[holder], holder, quote)

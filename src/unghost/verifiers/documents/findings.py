@@ -1,11 +1,13 @@
 """From what the models observed to a stance, a quote, and the features that a guard weighs.
 
-Every feature is 0 where the documents say nothing, so that silence moves no risk.
+Every feature is 0 where the documents say nothing, so that silence moves no risk. `heard` has no weight: it
+says how far the documents take the place of the model's own signals.
 """
 
 from math import exp, log
 
 from unghost.verifiers.documents.by_models import IRRELEVANT, Candidate, Observations
+from unghost.verifiers.documents.excerpts import Excerpt
 from unghost.verifiers.documents.search import NOT_COVERED, Finding, quoted
 from unghost.verifiers.protocol import Stance
 
@@ -17,8 +19,15 @@ _QUESTION_IN_SCORE = 10.0
 _VOTING_SCALE = 5.0
 _CONFIDENCE_SCALE = 4.0
 
-_AGREES = 0.5
+# Features that are logarithms tell apart values down to one part in this many.
+_READ_RANGE = 50
+_ENTAILMENT_RANGE = 8000
+
+# Shares and probabilities.
+_BACKED = 0.25
+_LIKELY = 0.5
 _SURE = 0.6
+_VERY_SURE = 0.8
 _ENTAILED = 0.9
 
 
@@ -32,8 +41,8 @@ def finding_from(observed: Observations) -> Finding:
 
 def _of_choice(observed: Observations) -> Finding:
     strength = observed.choice * _coverage(observed)
-    features = {"chosen": strength}
-    if abs(strength) < _SURE / 2 or abs(observed.choice) < _SURE:
+    features = {"chosen": strength, "heard": abs(strength)}
+    if abs(strength) < _SURE:
         return _undecided(observed, features)
     excerpt = next(iter(observed.relevance))
     quote = quoted(excerpt, observed.search.best_sentences(excerpt, 1))
@@ -41,38 +50,59 @@ def _of_choice(observed: Observations) -> Finding:
 
 
 def _of_open_question(observed: Observations) -> Finding:
-    search = observed.search
-    coverage = _coverage(observed)
     scores = {candidate: _score(candidate, observed) for candidate in observed.candidates}
-    backing = _votes({candidate: (score, candidate.agreement) for candidate, score in scores.items()})
-    confidence = {candidate: _sigmoid(score / _CONFIDENCE_SCALE) for candidate, score in scores.items()}
-    rival = max((sure * (1 - candidate.agreement) for candidate, sure in confidence.items()), default=0.0)
-    weights = {e: exp((relevance - observed.best) / _RELEVANCE_SCALE) for e, relevance in observed.relevance.items()}
-    mentions = [search.answer_share(excerpt.titled) ** 2 * weight for excerpt, weight in weights.items()]
-    features = {
+    features = _features(observed, scores)
+    finding = _support(observed, scores) or _contradiction(observed, scores)
+    if finding is None:
+        return _undecided(observed, features)
+    if finding.stance is Stance.CONTRADICTS:
+        features["contradicted"] = finding.strength * observed.contradiction
+    return finding._replace(features=features)
+
+
+def _features(observed: Observations, scores: dict[Candidate, float]) -> dict[str, float]:
+    coverage = _coverage(observed)
+    rivalry = [_confidence(score) * (1 - candidate.agreement) for candidate, score in scores.items()]
+    weights = _passage_weights(observed)
+    mentions = _mentions(observed)
+    return {
+        "heard": coverage,
         "covered": coverage,
-        "read": log((backing + 0.02) / 0.02) / log(51),
-        "rival": rival * coverage,
+        "read": log(1 + _READ_RANGE * _backing(scores)) / log(1 + _READ_RANGE),
+        "rival": max(rivalry, default=0.0) * coverage,
         "mentioned": sum(mentions) / sum(weights.values()) * coverage,
-        "distinctive": max(mentions) * search.answer_rarity,
-        "entailed": max(0.0, 1 + log(observed.entailment + 1e-9) / 9),
+        "distinctive": max(mentions) * observed.search.answer_rarity,
+        "entailed": log(1 + _ENTAILMENT_RANGE * observed.entailment) / log(1 + _ENTAILMENT_RANGE),
         "denied": observed.contradiction * coverage,
     }
-    if not scores:
-        return _undecided(observed, features)
-    best = max(scores, key=scores.__getitem__)
-    agreeing = [candidate for candidate in scores if candidate.agreement > _AGREES and confidence[candidate] > 0.5]
-    if agreeing and backing > 0.25:
+
+
+def _support(observed: Observations, scores: dict[Candidate, float]) -> Finding | None:
+    """The reader finds the same answer, or a passage has its words and entails it."""
+    agreeing = [candidate for candidate, score in scores.items() if candidate.agreement > _LIKELY and score > 0]
+    if agreeing and _backing(scores) > _BACKED:
         ally = max(agreeing, key=scores.__getitem__)
-        return Finding(Stance.SUPPORTS, features, confidence[ally], ally.excerpt, _sentence_of(ally, observed))
-    if observed.premise and observed.entailment > _ENTAILED and search.answer_share(observed.premise.titled) > _AGREES:
-        quote = quoted(observed.premise, search.best_sentences(observed.premise, 1))
-        return Finding(Stance.SUPPORTS, features, observed.entailment * coverage, observed.premise, quote)
-    strength = confidence[best] * coverage
-    if best.agreement <= _AGREES and strength > _SURE and observed.entailment < _AGREES:
-        features["contradicted"] = strength
-        return Finding(Stance.CONTRADICTS, features, strength, best.excerpt, _sentence_of(best, observed))
-    return _undecided(observed, features)
+        return Finding(Stance.SUPPORTS, {}, _confidence(scores[ally]), ally.excerpt, _sentence_of(ally, observed))
+    premise = observed.premise
+    if premise and observed.entailment > _ENTAILED and observed.search.answer_share(premise.titled) > _LIKELY:
+        quote = quoted(premise, observed.search.best_sentences(premise, 1))
+        return Finding(Stance.SUPPORTS, {}, observed.entailment * _coverage(observed), premise, quote)
+    return None
+
+
+def _contradiction(observed: Observations, scores: dict[Candidate, float]) -> Finding | None:
+    """The reader finds another answer, and this one is denied. Or it is very sure, and this one is nowhere."""
+    if not scores:
+        return None
+    rival = max(scores, key=scores.__getitem__)
+    if rival.agreement > _LIKELY or observed.entailment > _LIKELY:
+        return None
+    strength = _confidence(scores[rival]) * _coverage(observed)
+    denied = strength > _SURE and observed.contradiction > _LIKELY
+    absent = strength > _VERY_SURE and max(_mentions(observed)) < _BACKED
+    if not (denied or absent):
+        return None
+    return Finding(Stance.CONTRADICTS, {}, strength, rival.excerpt, _sentence_of(rival, observed))
 
 
 def _undecided(observed: Observations, features: dict[str, float]) -> Finding:
@@ -95,12 +125,21 @@ def _score(candidate: Candidate, observed: Observations) -> float:
     return candidate.margin - _RELEVANCE_IN_SCORE * (observed.best - candidate.relevance) - _QUESTION_IN_SCORE * lacking
 
 
-def _votes(ballots: dict[Candidate, tuple[float, float]]) -> float:
+def _backing(scores: dict[Candidate, float]) -> float:
     """The share of the reader's belief that goes to the answer being checked."""
-    total = sum(exp(score / _VOTING_SCALE) for score, _ in ballots.values())
-    return (
-        sum(exp(score / _VOTING_SCALE) * agreement for score, agreement in ballots.values()) / total if total else 0.0
-    )
+    votes = {candidate: exp(score / _VOTING_SCALE) for candidate, score in scores.items()}
+    return sum(vote * candidate.agreement for candidate, vote in votes.items()) / sum(votes.values()) if votes else 0.0
+
+
+def _passage_weights(observed: Observations) -> dict[Excerpt, float]:
+    """1 for the best passage, and less for the others."""
+    return {excerpt: exp((score - observed.best) / _RELEVANCE_SCALE) for excerpt, score in observed.relevance.items()}
+
+
+def _mentions(observed: Observations) -> list[float]:
+    """For each passage, how far it has the answer's words, times its weight."""
+    weights = _passage_weights(observed)
+    return [observed.search.answer_share(excerpt.titled) ** 2 * weight for excerpt, weight in weights.items()]
 
 
 def _sentence_of(candidate: Candidate, observed: Observations) -> str:
@@ -110,5 +149,5 @@ def _sentence_of(candidate: Candidate, observed: Observations) -> str:
     return quoted(excerpt, holding or observed.search.best_sentences(excerpt, 1))
 
 
-def _sigmoid(log_odds: float) -> float:
-    return 1 / (1 + exp(-log_odds))
+def _confidence(score: float) -> float:
+    return 1 / (1 + exp(-score / _CONFIDENCE_SCALE))

@@ -18,6 +18,8 @@ from unghost.errors import InputError
 from unghost.verifiers.documents.excerpts import Excerpt, excerpts_of
 
 LARGEST_FILE = 256 << 20
+# A user may expect these to be read from a folder, and so is told that they are not.
+UNREAD = (".doc", ".docx", ".odt", ".rtf", ".pptx", ".epub", ".xlsx", ".csv", ".tsv", ".jsonl", ".parquet")
 
 _FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
 _MARKDOWN = MarkdownIt().disable("inline")
@@ -84,7 +86,9 @@ class _Page(HTMLParser):
 
 
 def read_file(path: Path, source: str) -> list[Excerpt]:
-    """The excerpts of a file whose suffix is in `READERS`. `source` is the name that they carry."""
+    """The excerpts of a document. `source` is the name that they carry."""
+    if path.suffix.lower() not in READERS:
+        raise InputError("it is not text, Markdown, HTML or PDF")
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"it is larger than the limit of {LARGEST_FILE >> 20} MB")

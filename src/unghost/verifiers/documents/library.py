@@ -15,7 +15,7 @@ from filelock import FileLock
 from unghost.corpus.files import to_json, write_whole
 from unghost.errors import InputError
 from unghost.verifiers.documents.excerpts import Excerpt
-from unghost.verifiers.documents.formats import READERS, read_file, read_table
+from unghost.verifiers.documents.formats import READERS, UNREAD, read_file, read_table
 from unghost.verifiers.documents.index import SearchIndex
 
 log = logging.getLogger("unghost")
@@ -128,7 +128,7 @@ def _documents_under(folder: Path) -> Iterator[Path]:
         folders[:] = [name for name in folders if not name.startswith(".")]
         for name in files:
             file = Path(parent, name)
-            if not name.startswith(".") and file.suffix.lower() in READERS and file.is_file():
+            if not name.startswith(".") and file.suffix.lower() in (*READERS, *UNREAD) and file.is_file():
                 yield file
 
 

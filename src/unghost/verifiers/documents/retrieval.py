@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
@@ -50,10 +51,11 @@ class IndexedCollection:
 
     def named_in(self, excerpt: Excerpt) -> list[Excerpt]:
         named = []
-        for other in self._index().titled_by(excerpt.text, _TITLES_TRIED):
-            name = other.title.partition(" (")[0]
-            if name and name in excerpt.text and name not in excerpt.title:
-                named.append(other)
+        with suppress(SearchFailed):  # the passages that were already found still stand
+            for other in self._index().titled_by(excerpt.text, _TITLES_TRIED):
+                name = other.title.partition(" (")[0]
+                if name and name in excerpt.text and name not in excerpt.title:
+                    named.append(other)
         return named
 
     def rarity(self, term: str) -> float:
