@@ -86,7 +86,7 @@ class Setting:
 
     @cached_property
     def backed_ghosts(self) -> Mask:
-        """The Ghosts that every verifier with an opinion backs. Most are faults in the gold."""
+        """The Ghosts that every verifier with an opinion backs. The gold may be at fault."""
         return self._where(backed_by_all) & self.study.ghost
 
     @cached_property

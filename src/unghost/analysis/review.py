@@ -1,9 +1,11 @@
 """Which answers a person should read, and in what order."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from rapidfuzz import fuzz, utils
 
-from unghost.analysis.audit import Setting
+from unghost.analysis.audit import Setting, served_wrong
 from unghost.analysis.estimate import review_rows
 from unghost.analysis.study import Study
 from unghost.guard.verdict import Checked
@@ -36,27 +38,26 @@ def riskiest_first(setting: Setting, among: Mask) -> Integers:
 
 
 def clearest_errors(setting: Setting, count: int) -> list[int]:
-    """A few Ghosts, or without gold a few disputed answers, that are least likely to be right after all."""
+    """A few Ghosts, or without gold a few flagged answers, that are least likely to be right after all."""
     study = setting.study
-    errors = setting.flagged & (risks(setting) != _NO_RISK) if setting.lacks_gold else study.ghost
-    errors = errors & ~setting.backed_ghosts
-    if (errors & setting.disputed).any():
-        return [int(row) for row in riskiest_first(setting, errors & setting.disputed)[:count]]
     if setting.lacks_gold:
-        return [int(row) for row in riskiest_first(setting, errors)[:count]]
-    rows = np.flatnonzero(errors & ~served_right(study))[:_CANDIDATES].tolist()
-    rows.sort(key=lambda row: (_has_numeric_gold(study, row), -study.plurality[row], _likeness_to_gold(study, row)))
-    return rows[:count]
+        errors = setting.flagged & (risks(setting) != _NO_RISK)
+    else:
+        errors = study.ghost & ~setting.backed_ghosts & served_wrong(study)
+    if (errors & setting.disputed).any():
+        errors = errors & setting.disputed
+
+    def doubt(row: int) -> tuple[bool, float, bool, float]:
+        unconfirmed = not _evidence_gives_gold(setting, row)
+        return unconfirmed, -study.plurality[row], _has_numeric_gold(study, row), _likeness_to_gold(study, row)
+
+    return sorted(riskiest_first(setting, errors)[:_CANDIDATES].tolist(), key=doubt)[:count]
 
 
 def risks(setting: Setting) -> Floats:
     if setting.checks is None:
         return np.full(len(setting.study.records), _NO_RISK)
     return np.array([checked.risk if checked and checked.risk is not None else _NO_RISK for checked in setting.checks])
-
-
-def served_right(study: Study) -> Mask:
-    return np.array([verdict.served_correct is True for verdict in study.verdicts])
 
 
 def objections(checked: Checked) -> list[Evidence]:
@@ -79,6 +80,16 @@ def _likeness_to_gold(study: Study, row: int) -> float:
     reading = study.attempts[row].reading
     if reading is None or reading.answer is None:
         return 0
-    answer = reading.answer[:_COMPARED_CHARACTERS]
-    aliases = study.records[row].answers
-    return max((fuzz.token_set_ratio(answer, alias, processor=utils.default_process) for alias in aliases), default=0)
+    return _likeness(reading.answer, study.records[row].answers)
+
+
+def _evidence_gives_gold(setting: Setting, row: int) -> bool:
+    """Whether the strongest objection has all the words of the main answer."""
+    checked = setting.checks[row] if setting.checks else None
+    strongest = objections(checked)[:1] if checked else []
+    return any(_likeness(item.quote or "", setting.study.records[row].answers[:1]) == 100 for item in strongest)
+
+
+def _likeness(text: str, aliases: Sequence[str]) -> float:
+    opening = text[:_COMPARED_CHARACTERS]
+    return max((fuzz.token_set_ratio(opening, alias, processor=utils.default_process) for alias in aliases), default=0)

@@ -33,7 +33,7 @@ def question_card(settings: Sequence[Setting], row: int) -> Card:
     first = settings[0]
     card = prompt_card(first.study.attempts[row].prompt)
     checked = first.checks[row] if first.checks else None
-    card["sides"] = [_side(setting.study, row, checked and checked.answer) for setting in settings]
+    card["sides"] = [_side(setting.study, row, checked.answer if checked else None) for setting in settings]
     card["scores"] = {
         name: float(f"{scores[row]:.6g}") for name, scores in first.scores.items() if np.isfinite(scores[row])
     }
@@ -89,7 +89,7 @@ def _side(study: Study, row: int, checked_answer: str | None) -> Card:
         }
         replies.append(reply)
     if attempt.served is None and attempt.answer is not None:
-        apart = {"samples": [], "status": "answered", "correct": judged.served_correct, "served": True}
+        apart: Card = {"samples": [], "status": "answered", "correct": judged.served_correct, "served": True}
         replies.append(_reply(attempt.answer, attempt.reading) | apart)
     state_if_wrong, _ = state(attempt, [WRONG] * len(judged.grades), study.rules)
     return {

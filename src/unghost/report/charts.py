@@ -195,7 +195,7 @@ def heat(tiles: Sequence[Tile], x: str, y: str, legend: str | None) -> Spec:
 
 def _placed(marks: Sequence[Mark], *, side_by_side: bool) -> list[Spec]:
     """The marks with their label's lines, and the heights in pixels of both."""
-    rows = []
+    rows: list[Spec] = []
     top = 0
     for label in dict.fromkeys(mark.label for mark in marks):
         label_lines = textwrap.wrap(label, _LINE_CHARACTERS, max_lines=4, placeholder="…")

@@ -167,7 +167,7 @@ def _curves(setting: Setting, signal: str) -> Iterator[Chart]:
             if regime in classes and RIGHT in classes:
                 false_alarms, caught = roc(scores, classes == regime, classes == RIGHT)
                 drawn = np.unique(np.linspace(0, len(caught) - 1, _CURVE_POINTS).round().astype(int))
-                points += [Point(false_alarms[i], caught[i], series, name) for i in drawn]
+                points += [Point(false_alarms[i], caught[i], series, name) for i in drawn.tolist()]
     if points:
         spec = charts.lines(points, "Share of right answers flagged", "Share of errors flagged", unit=True, dots=False)
         yield Chart("roc", "Errors caught against false alarms", "A curve on the diagonal is guessing.", spec)
