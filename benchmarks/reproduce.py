@@ -154,7 +154,7 @@ def page(folder, diffusion):
         (setting,) = unghost.audit(folder / DEEP, k=depth.k, protocol="paper", signals="disagreement").settings
         gaps_by_k[depth.k] = setting.signals["disagreement"].gap
     changes = unghost.compare(*paths[:2], k=3, protocol="paper")
-    (diffused,) = unghost.audit(diffusion, protocol="paper", signals="trajectory").settings
+    diffused = unghost.audit(diffusion, protocol="paper", signals="trajectory").settings[0]
     claims = claims_table(settings, gaps_by_k, changes, diffused.signals["trajectory"])
     sections = {
         "The claims of table 20": [CRITERIA, claims],

@@ -51,7 +51,10 @@ def clearest_errors(setting: Setting, count: int) -> list[int]:
         unconfirmed = not _evidence_gives_gold(setting, row)
         return unconfirmed, -study.plurality[row], _has_numeric_gold(study, row), _likeness_to_gold(study, row)
 
-    return sorted(riskiest_first(setting, errors)[:_CANDIDATES].tolist(), key=doubt)[:count]
+    by_question: dict[str, int] = {}
+    for row in sorted(riskiest_first(setting, errors)[:_CANDIDATES].tolist(), key=doubt):
+        by_question.setdefault(study.attempts[row].question, row)
+    return list(by_question.values())[:count]
 
 
 def risks(setting: Setting) -> Floats:

@@ -8,6 +8,7 @@ from unghost.corpus.outputs import write_output
 from unghost.report.cells import footnote, grid, is_numeric
 from unghost.report.document import OVERVIEW, Result, sections
 from unghost.report.layout import Table
+from unghost.report.tables import overview
 from unghost.stats.estimate import Estimate, Undefined
 
 _LATEX = str.maketrans(
@@ -88,7 +89,10 @@ def export(result: Result, folder: Path) -> None:
     ordered = sorted(sections(result), key=lambda section: section.title == OVERVIEW)
     for number, section in enumerate(ordered, 1):
         files = {}
-        for table in section.tables:
+        tables = section.tables
+        if not tables and section.setting:  # an audit without gold, whose figures are all in its sentences
+            tables = [overview([section.setting], [section.title])]
+        for table in tables:
             files[f"{table.name}.tex"] = latex(table).encode()
             files[f"{table.name}.md"] = markdown(table).encode()
             files[f"{table.name}.csv"] = csv(table).encode()

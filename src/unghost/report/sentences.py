@@ -27,10 +27,10 @@ def facts(setting: Setting) -> list[str]:
         lines.append(state_counts(setting))
     lines += [f"Excluded, {reason}: {count:,}." for reason, count in setting.excluded.items()]
     if setting.correct_but_served_wrong:
+        lucky = setting.correct_but_served_wrong
         lines.append(
-            f'{setting.correct_but_served_wrong:,} "correct" questions '
-            f"({percent(setting.correct_but_served_wrong / counts['correct'])}) have a right sample, "
-            "but serve a wrong answer."
+            f"A wrong answer is served for {lucky:,} of the correct questions ({percent(lucky / counts['correct'])}), "
+            "though another sample is right."
         )
     if setting.two_way_ghosts and isinstance(setting.open_ghost_share, Estimate):
         lines.append(

@@ -112,7 +112,7 @@ def _repeats(setting: Setting) -> list[str]:
         ]
     if backed := int(setting.backed_ghosts.sum()):
         sentences.append(
-            f"Every verifier with an opinion backs {backed:,} of them. Read those first, since the gold may be at fault."
+            f"Every verifier with an opinion backs {backed:,} of them. Read those first: the gold may be at fault."
         )
     return sentences
 
