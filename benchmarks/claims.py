@@ -8,10 +8,12 @@ The weights are fitted afresh without the rows that they are measured on, and th
 import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from random import Random
 
 import numpy as np
 from fit_claim_weights import Example, fit, training_examples
 from long_answers import Row, cached_encoders, evidence_on, overlap, ragtruth, wikibio
+from made_errors import terse
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from unghost.answers.splitting import claims_of
@@ -90,6 +92,7 @@ def main() -> None:
         "RAGTruth data-to-text": ragtruth(options.data, "data2txt"),
         "WikiBio, 3 samples": wikibio(options.data, samples=3, reference=False),
         "WikiBio, 3 samples and the reference": wikibio(options.data, samples=3, reference=True),
+        "Terse answers with passages": terse(options.data, Random(0)),
     }
 
     def is_seen(row: Row) -> bool:

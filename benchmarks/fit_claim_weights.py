@@ -41,14 +41,21 @@ UNFITTED = ClaimWeights(
         "yes_no.contradicted": 1.0,
     },
     function=4.0,
-    second_opinion=0.7,
-    other_claims=0.5,
-    contradicted=0.5,
-    threshold=0.4,
+    second_opinion=1.0,
+    other_claims=0.7,
+    plain_fault=0.6,
+    threshold=0.35,
 )
 # A weight may not have the wrong sign, whatever the data say. Those not listed here may only raise the risk.
 LOWERING = {"closeness", "entailment", "reply_entailed", "beside_question", "read_same", "read_same_surely"}
-LOWERING |= {"opens_reply", "introduces", "cites"}
+LOWERING |= {"opens_reply", "introduces", "cites", "sums_up"}
+# Features that did not help a form on the development prompts.
+LEFT_OUT = {
+    "prose": {"reply_lacking_words", "reply_entailed", "lacking_share", "new_and_not_entailed"},
+    "reply": {"is_item", "sums_up", "cites", "introduces", "opens_reply", "absent_numbers", "lacking_words"}
+    | {"lacking_share", "new_and_not_entailed", "reply_entailed", "reply_lacking_numbers", "opening_contradicted"},
+    "record": {"is_item", "cites"},
+}
 
 
 @dataclass(frozen=True)
@@ -100,13 +107,15 @@ def training_examples(
     def kept(rows: Sequence[Row]) -> list[Row]:
         return list(filter(keep, rows))
 
+    records = kept(ragtruth(data, "data2txt"))
     return [
         *examples_of(kept(questions), encoders),
-        *examples_of(extra, encoders, stratum="prompts with errors"),
-        *examples_of([row for row in summaries if row.group in chosen], encoders, 0.5, "summaries"),
-        *examples_of(altered(extra + summaries[::2], Random(0)), encoders, 0.3),
-        *examples_of(kept(ragtruth(data, "data2txt")), encoders),
-        *examples_of(kept(wikibio(data, samples=0, reference=True)), encoders, 0.5, "biographies"),
+        *examples_of(extra, encoders),
+        *examples_of([row for row in summaries if row.group in chosen], encoders, 0.2, "summaries"),
+        *examples_of(altered(extra + summaries[::2], Random(0)), encoders, 0.1, "made errors"),
+        *examples_of(records, encoders),
+        *examples_of(altered(records, Random(0)), encoders, 0.5),
+        *examples_of(kept(wikibio(data, samples=0, reference=True)), encoders, 0.3, "biographies"),
         *examples_of(kept(wikibio(data, samples=3, reference=False)), encoders),
         *examples_of(kept([row for row in answers if not row.wrong]), encoders),
         *examples_of(kept([row for row in answers if row.wrong]), encoders, 0.3),  # so that one in three is wrong
@@ -124,7 +133,7 @@ def fit(examples: Sequence[Example]) -> ClaimWeights:
 
 
 def _regression(examples: Sequence[Example]) -> dict[str, float]:
-    names = sorted({name for example in examples for name in example.features})
+    names = sorted({name for example in examples for name in example.features if not _is_left_out(name)})
     strata = sorted({example.stratum for example in examples if example.stratum})
     table = np.array(
         [
@@ -144,6 +153,11 @@ def _regression(examples: Sequence[Example]) -> dict[str, float]:
 
     fitted = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B").x
     return {name: round(float(value), 3) for name, value in zip(names, fitted, strict=False) if round(value, 3)}
+
+
+def _is_left_out(feature: str) -> bool:
+    form, _, name = feature.partition(".")
+    return name in LEFT_OUT.get(form.partition("_")[0], ())
 
 
 def _bounds(name: str) -> tuple[float | None, float | None]:

@@ -12,7 +12,7 @@ from unghost.answers.consensus import Attempt
 from unghost.corpus.records import Record
 from unghost.guard.verdict import Checked, CheckedClaim
 from unghost.options import Statistics
-from unghost.stats.estimate import Floats, Integers, Mask, Measured, Undefined, percentile
+from unghost.stats.estimate import Floats, Integers, Mask, Measured, Undefined, percentile, share_among
 from unghost.stats.ranking import weighted_auc
 from unghost.stats.resample import Cells, Statistic, bootstrap
 from unghost.verifiers.claims.checker import REPEATED, other_samples
@@ -141,21 +141,14 @@ def _repetition(items: Sequence[_Item], statistics: Statistics) -> Repetition:
     sampled = ~np.isnan(shares)
     repeated = shares > 0.5
 
-    def share(part: Mask, whole: Mask, otherwise: str) -> Measured:
-        if not whole.any():
-            return Undefined(otherwise)
-        cells = Cells.by(part[whole])
-        counted = part[whole][cells.members]
-        return _intervals(cells, [lambda counts: counts @ counted / counts.sum(1)], groups[whole], statistics)[0]
-
     return Repetition(
         count=len(items),
         with_samples=int(sampled.sum()),
         wrong=int(wrong.sum()),
         ghosts=int((wrong & repeated).sum()),
-        wrong_share=share(wrong, wrong | right, "there are no labels, and no evidence from outside the model"),
-        ghost_share=share(repeated, wrong & sampled, "nothing wrong has samples"),
-        right_repeated_share=share(repeated, right & sampled, "nothing right has samples"),
+        wrong_share=share_among(wrong, wrong | right, groups, "there are no labels, and no outside evidence"),
+        ghost_share=share_among(repeated, wrong & sampled, groups, "nothing wrong has samples"),
+        right_repeated_share=share_among(repeated, right & sampled, groups, "nothing right has samples"),
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import orjson
 
 from unghost.answers.consensus import Attempt
+from unghost.verifiers.claims.protocol import PLAINLY_UNSUPPORTED
 from unghost.verifiers.protocol import Evidence, Stance
 
 REPLY_FEATURES = ("claims_log_odds", "worst_claim", "mean_claim", "claim_count", "contradicted_claims")
@@ -29,8 +30,8 @@ class ClaimWeights:
     """The share of their doubt that samples and other models add, where better evidence does not support a claim."""
     other_claims: float
     """How much each claim but the worst counts. At 1 they would be independent, but errors come together."""
-    contradicted: float
-    """The least risk of a claim that the evidence it rests on contradicts."""
+    plain_fault: float
+    """The least risk of a claim that the best evidence contradicts, or plainly lacks."""
     threshold: float
     """A reply or a claim with a higher risk is flagged."""
 
@@ -113,8 +114,8 @@ def _claim_drivers(evidence: Sequence[Evidence], weights: ClaimWeights) -> dict[
     if ranked:
         best, *lesser = ranked
         drivers[best[0].kind] = fmean(map(weights.log_odds, best))
-        if 2 * sum(item.stance is Stance.CONTRADICTS for item in best) > len(best):
-            drivers[best[0].kind] = max(drivers[best[0].kind], _log_odds(weights.contradicted))
+        if 2 * sum(map(_is_plain_fault, best)) > len(best):
+            drivers[best[0].kind] = max(drivers[best[0].kind], _log_odds(weights.plain_fault))
         for group in lesser:
             if best[0].stance is not Stance.SUPPORTS or group[0].stance is Stance.CONTRADICTS:
                 drivers[group[0].kind] = weights.second_opinion * max(0.0, fmean(map(weights.log_odds, group)))
@@ -122,6 +123,11 @@ def _claim_drivers(evidence: Sequence[Evidence], weights: ClaimWeights) -> dict[
     if opinions:
         drivers["function"] = weights.function * sum(_SIGNS[item.stance] * item.strength for item in opinions)
     return drivers
+
+
+def _is_plain_fault(evidence: Evidence) -> bool:
+    lacked = sum(value for name, value in evidence.features.items() if name.endswith(PLAINLY_UNSUPPORTED))
+    return evidence.stance is Stance.CONTRADICTS or lacked > 0.5
 
 
 def _deciding(grounds: Sequence[Evidence], weights: ClaimWeights) -> list[Evidence]:

@@ -57,6 +57,8 @@ def _repetition(audit: ClaimAudit, sampled: bool) -> Table:
 def _separation(audit: ClaimAudit, sampled: bool) -> Table:
     rows = []
     for name, found in audit.claim_scores.items():
+        if not isinstance(found.auc, Estimate):
+            continue
         row: dict[str, object] = {"score": name, "wrong_claims": found.auc}
         if sampled:
             row |= {"ghost": found.ghost_auc, "flickering": found.flickering_auc, "gap": found.gap}

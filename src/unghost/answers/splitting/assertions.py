@@ -12,14 +12,15 @@ from unghost.answers.status import declines
 
 _SOURCE = r"(?:passage|context|text|document|source|article|excerpt|information|data|material|snippet)s?"
 _TELL = (
-    r"(?:say|state|mention|provide|contain|specify|give|include|address|discuss|offer|cover|explain|indicate|answer)"
+    r"(?:say|state|mention|provide|contain|specify|give|include|address|discuss|offer|cover|explain|indicate|answer"
+    r"|define|describe|list|detail)"
 )
 _SILENCE = re.compile(
     rf"""^\W*(?:(?:the|these|this|those|your|given|provided|above|available|other|\w+ly)\ ){{0,4}}{_SOURCE}
         (?:\ (?:\d+|and|provided|given|above|you|also|\w+ly)){{0,4}}
         \ (?:(?:do|does|did)(?:\ not|n't)\ (?:\w+ly\ )?{_TELL}|(?:says?|gives?|provides?|contains?)\ no(?:thing)?)\b
     | ^\W*(?:none|neither)\ of\ the\ (?:\w+\ )?{_SOURCE}\ (?:\w+ly\ )?{_TELL}
-    | ^\W*(?:it\ |they\ )?(?:do|does)(?:\ not|n't)\ (?:\w+ly\ )?(?:mention|specify|say)\b
+    | ^\W*(?:it\ |they\ )?(?:do|does)(?:\ not|n't)\ (?:\w+ly\ )?(?:mention|specify|say|address)\b
     | ^\W*there\ (?:is|are|was)\ (?:no|not\ enough)\ (?:\w+\ )?(?:mention|information)\b
     | \b(?:not|n't)\ (?:\w+ly\ )?(?:mentioned|specified|provided|stated|given|addressed|covered|found)
         \ in\ (?:\w+\ ){{0,4}}{_SOURCE}\b
@@ -36,6 +37,7 @@ _ABOUT_THE_WORLD = re.compile(
 _PLEASANTRY = re.compile(
     r"""\W*(?:(?:please\ |just\ )?(?:let\ me\ know|feel\ free\ to\ (?:ask|reach|let)|do(?:n't|\ not)\ hesitate)\b\D*
     | (?:i\ )?hope\ (?:this|that|it|these)\ (?:\w+\ )?(?:helps?|helped|answers|clarifies|helpful)\D{0,30}
+    | if\ (?:there's|there\ is|you\ need)\ anything\ else\D* | that's\ (?:it|all) | without\ (?:more|further)\ \w+
     | if\ you\ (?:have|need)\ (?:\w+\ ){0,3}(?:questions?|help|assistance|information|clarification)
     | (?:i'd\ be\ |i\ would\ be\ |i'll\ be\ |i'm\ |i\ am\ )?(?:happy|glad)\ to\ (?:help|assist)\D{0,30}
     | i\ can\ (?:\w+ly\ )?help(?:\ you)?(?:\ with\ (?:that|this))? | on\ the\ other\ hand | overall | additionally
@@ -77,7 +79,7 @@ _TOLD_AS_QUESTION = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W_]+")
-_CITATION = re.compile(r"\bpassages? ?\d+(?:(?:, | and |, and | & )\d+)*|\bstep \d+", re.IGNORECASE)
+_CITATION = re.compile(r"\bpassages? ?\d+(?:(?::|, | and |, and | & )\d+)*|\bstep \d+", re.IGNORECASE)
 
 
 class _Piece(NamedTuple):

@@ -11,7 +11,7 @@ def word_set(listed: str) -> frozenset[str]:
 
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 _MARKUP = re.compile(r"\*{2,3}|`+|(?<!\w)[*_]{1,2}(?=\w)|(?<=[\w.!?])[*_]{1,2}(?!\w)|</?(?:b|i|em|strong|br|p|li)/?>")
-_NUMBERS = r"(?: ?#?\d+(?:(?:, | and |, and | & )(?:passage )?\d+)*)"
+_NUMBERS = r"(?: ?#?\d+(?:(?::|, | and |, and | & )(?:passage )?\d+)*)"
 _SOURCE = (
     r"(?:the )?(?:(?:given|provided|above|available|first|second|third|structured) ){0,2}"
     rf"(?:passages?|context|text|documents?|sources?|article|information|data)\b{_NUMBERS}?(?: provided| given)?"

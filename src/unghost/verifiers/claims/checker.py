@@ -54,7 +54,8 @@ class ClaimChecker:
                     absent = Evidence(verifier.name, Stance.SILENT, reason="it gave no reply", kind=verifier.kind)
                     others[position].append([absent] * len(said[position]))
         trials = [
-            Trial(attempt.prompt, _claims(attempt), found) for attempt, found in zip(claiming, references, strict=True)
+            Trial(attempt.prompt, attempt.answer or "", _claims(attempt), found)
+            for attempt, found in zip(claiming, references, strict=True)
         ]
         judged = iter(self._backend.judge([trial for trial in trials if trial.references]))
         by_attempt = []

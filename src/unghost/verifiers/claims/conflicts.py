@@ -58,22 +58,24 @@ class FieldIndex:
         for clause in _CLAUSE_BREAK.split(claim):
             if _LEFT_OPEN.search(clause):
                 continue
-            for field, affirmed in self._stated(clause):
+            for field, affirmed in self.stated(clause):
                 if field.truth is None:
                     found.unknown.append(field)
                 elif field.truth != affirmed:
                     found.denied.append(field)
         return found
 
-    def _stated(self, clause: str) -> Iterator[tuple[Field, bool]]:
+    def stated(self, clause: str) -> list[tuple[Field, bool]]:
         """Each field that a clause names, and whether it is said to hold. A name that two keys share is passed over."""
+        found = []
         affirmed = not _DENIED_AFTERWARDS.search(clause)
         for before, word in pairwise(["", *_plain_words(clause)]):
             named = self._switches.get(before + word) or self._switches.get(word, [])
             if word in _DENIALS:
                 affirmed = False
             elif len(named) == 1 and (before, word) != ("a", "lot"):
-                yield named[0], affirmed
+                found.append((named[0], affirmed))
+        return found
 
     def _other_hours(self, claim: str) -> Iterator[Field]:
         """Times must be one of the ranges that the claim gives. Which range goes with which day is not checked."""

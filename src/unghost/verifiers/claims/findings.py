@@ -1,10 +1,12 @@
 """What the local checker finds of one claim in one source."""
 
 from collections.abc import Mapping, Sequence
-from math import log
+from math import exp, log
+from statistics import fmean
 from typing import NamedTuple
 
-from unghost.verifiers.claims.sources import Unit
+from unghost.models.encoders.readers import Pair
+from unghost.verifiers.claims.sources import Unit, premise
 from unghost.verifiers.claims.terms import terms_of
 from unghost.verifiers.protocol import Stance
 
@@ -32,6 +34,22 @@ class Finding(NamedTuple):
     units: Sequence[Unit]
     reason: str | None = None
     features: Mapping[str, float] = {}
+
+
+def narrow_then_wide(closest: Unit | None, units: Sequence[Unit], statement: str) -> list[Pair]:
+    """Entailment models learned from single sentences, and one more that is beside the point can mislead them."""
+    if closest is None:
+        return []
+    return list(dict.fromkeys([(premise([closest]), statement), (premise(units), statement)]))
+
+
+def combined(inferences: Sequence[Inference]) -> Inference:
+    """What either reading entails is entailed. A contradiction is as sure as the mean of their log-odds."""
+    if not inferences:
+        return UNRELATED
+    against = fmean(log_odds(inference.contradicts) for inference in inferences)
+    entails = max(inference.entails for inference in inferences)
+    return Inference(entails, min(1 - entails, 1 / (1 + exp(-against))))
 
 
 def log_odds(chance: float) -> float:

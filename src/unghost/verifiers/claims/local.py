@@ -9,7 +9,7 @@ from functools import cache
 from unghost.answers.splitting.wording import word_set
 from unghost.models.encoders.readers import Pair, Span
 from unghost.models.encoders.suite import EncoderSuite
-from unghost.verifiers.claims.findings import UNRELATED, Finding, Inference
+from unghost.verifiers.claims.findings import Finding, Inference, combined
 from unghost.verifiers.claims.protocol import REPLY_KINDS, Findings, Reference, Trial, named
 from unghost.verifiers.claims.sentences import Comparison, compare, sentence_findings
 from unghost.verifiers.claims.sources import Source
@@ -25,6 +25,7 @@ from unghost.verifiers.protocol import Evidence
 ENGLISH_CHECKER = "cross-encoder/nli-deberta-v3-base"
 MULTILINGUAL_CHECKER = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
+_SETTLED = 0.9
 _WORD = re.compile(r"[^\W\d_]+")
 _ENGLISH = word_set(
     "the of and to is are were that it for with by from what which who how when where you this does can"
@@ -46,9 +47,10 @@ class _Hearing:
     model: str | None
 
     @property
-    def pairs(self) -> list[Pair]:
+    def pairs(self) -> list[list[Pair]]:
+        """For each claim, the pairs that the entailment model is to read in turn."""
         compared: list[AnswerComparison | Comparison] = [self.answer] if self.answer else []
-        return [comparison.pair for comparison in [*compared, *self.sentences] if comparison.pair]
+        return [comparison.pairs for comparison in [*compared, *self.sentences] if comparison.pairs]
 
     @property
     def reading(self) -> Pair | None:
@@ -82,10 +84,13 @@ class LocalBackend:
     def _hearing(self, trial: Trial, reference: Reference, source: Source) -> _Hearing:
         question = trial.prompt.question
         is_reply = reference.kind in REPLY_KINDS
-        terse = terse_answer(question, trial.claims[0].standalone)
+        first = trial.claims[0]
+        terse = terse_answer(question, first.standalone)
+        if terse and terse.says_yes is None and first.start and len(trial.claims) > 1:
+            terse = None  # the first item of a list is not the whole answer
         answer = compare_answer(terse, source, is_reply) if terse else None
         claims = trial.claims[1:] if terse else trial.claims
-        sentences = [compare(claim, question, source, is_reply) for claim in claims]
+        sentences = [compare(claim, trial, source, is_reply) for claim in claims]
         model = None
         if self._encoders:
             said = " ".join([question[-300:], *[claim.text for claim in trial.claims[:20]]])
@@ -94,16 +99,22 @@ class LocalBackend:
         return _Hearing(reference, source, answer, sentences, model)
 
     def _infer(self, hearings: Sequence[_Hearing]) -> dict[tuple[str, Pair], Inference]:
-        wanted: dict[str, list[Pair]] = defaultdict(list)
+        """A claim's second pair is read only if its first leaves a doubt."""
+        by_model: dict[str, list[list[Pair]]] = defaultdict(list)
         for hearing in hearings:
             if hearing.model:
-                wanted[hearing.model] += hearing.pairs
+                by_model[hearing.model] += hearing.pairs
         inferences = {}
-        for model, pairs in wanted.items():
-            assert self._encoders is not None
-            for pair, chances in zip(pairs, self._encoders.entailment_named(model)(pairs).tolist(), strict=True):
-                inferences[model, pair] = Inference(*chances)
+        for model, by_claim in by_model.items():
+            inferences |= self._run(model, [pairs[0] for pairs in by_claim])
+            doubted = [pairs for pairs in by_claim if inferences[model, pairs[0]].entails < _SETTLED]
+            inferences |= self._run(model, [pair for pairs in doubted for pair in pairs[1:]])
         return inferences
+
+    def _run(self, model: str, pairs: Sequence[Pair]) -> dict[tuple[str, Pair], Inference]:
+        assert self._encoders is not None
+        chances = self._encoders.entailment_named(model)(pairs).tolist()
+        return {(model, pair): Inference(*found) for pair, found in zip(pairs, chances, strict=True)}
 
     def _read(self, hearings: Sequence[_Hearing]) -> dict[Pair, Span]:
         readings = [reading for hearing in hearings if (reading := hearing.reading)]
@@ -125,13 +136,15 @@ def is_english(text: str) -> bool:
 def _evidence(
     hearing: _Hearing, inferences: dict[tuple[str, Pair], Inference], spans: dict[Pair, Span]
 ) -> list[Evidence]:
-    def inference(pair: Pair | None) -> Inference:
-        return inferences[hearing.model, pair] if hearing.model and pair else UNRELATED
+    def inference(pairs: list[Pair]) -> Inference:
+        model = hearing.model or ""
+        settled = pairs and inferences[model, pairs[0]].entails >= _SETTLED
+        return combined([inferences[model, pair] for pair in (pairs[:1] if settled else pairs)])
 
     method = "entailment" if hearing.model else "words"
     evidence = []
     if answer := hearing.answer:
-        inferred = inference(answer.pair) if hearing.model else None
+        inferred = inference(answer.pairs) if hearing.model else None
         if answer.answer.says_yes is not None:
             evidence.append(_shown(yes_no_finding(answer, inferred), "yes_no", hearing.reference))
         elif reading := hearing.reading:
@@ -141,7 +154,7 @@ def _evidence(
         else:
             evidence.append(_shown(answer_finding(answer, inferred, None), f"answer_{method}", hearing.reference))
     form = "reply" if hearing.reference.kind in REPLY_KINDS else "record" if hearing.source.record else "prose"
-    of_sentences = [inference(comparison.pair) for comparison in hearing.sentences] if hearing.model else None
+    of_sentences = [inference(comparison.pairs) for comparison in hearing.sentences] if hearing.model else None
     for finding in sentence_findings(hearing.sentences, of_sentences, hearing.source):
         evidence.append(_shown(finding, f"{form}_{method}", hearing.reference))
     return evidence

@@ -8,6 +8,7 @@ from unghost.corpus.records import Prompt
 from unghost.verifiers.protocol import Evidence, Kind, Passage
 
 REPLY_KINDS = ("samples", "model")
+PLAINLY_UNSUPPORTED = "plainly_unsupported"  # a feature of several forms
 
 
 class Reference(NamedTuple):
@@ -22,6 +23,7 @@ class Trial(NamedTuple):
     """The claims of one reply, and everything that they are judged against."""
 
     prompt: Prompt
+    reply: str
     claims: Sequence[Claim]
     references: Sequence[Reference]
 

@@ -8,8 +8,11 @@ from math import log1p
 from statistics import fmean
 
 from unghost.answers.splitting import Claim
+from unghost.answers.words import jaccard
+from unghost.models.encoders.readers import Pair
 from unghost.verifiers.claims.conflicts import Conflicts
-from unghost.verifiers.claims.findings import Finding, Inference, lacking_reason
+from unghost.verifiers.claims.findings import Finding, Inference, lacking_reason, narrow_then_wide
+from unghost.verifiers.claims.protocol import PLAINLY_UNSUPPORTED, Trial
 from unghost.verifiers.claims.sources import Source, Unit, premise
 from unghost.verifiers.claims.terms import VAGUE, Terms, is_negated, terms_of
 from unghost.verifiers.protocol import Stance
@@ -20,7 +23,11 @@ _PICKED_FIELDS = 8
 _PICKED_FROM_A_REPLY = 1
 _WORTH_READING = 0.25  # a reply is read by the model only if one sentence has this share of the claim's words
 _CLOSE = 0.5  # evidence with this share of the claim's words in one sentence is about the same thing
+_ALIKE = 0.4  # sentences that share this much of their words are nearly the same
+_SHORT = 6  # content words
 _SURE = 0.9
+_LIST_MARKER = re.compile(r"(?:\d[.)]|[-*•]) +$")
+_SUMS_UP = re.compile(r"overall|therefore|in (?:summary|conclusion|short)|so\b|by following", re.IGNORECASE)
 _CITES = re.compile(r"\b(?:passage|document|source)s? ?\d|\[\d+\]", re.IGNORECASE)
 
 
@@ -37,18 +44,20 @@ class Comparison:
     closest: Unit | None
     closeness: float
     new_pairs: float
+    is_item: bool
+    other_unit: bool
     conflicts: Conflicts | None
-    pair: tuple[str, str] | None
-    """What the entailment model is to read, if anything."""
+    pairs: list[Pair]
+    """What the entailment model is to read: nothing, or the closest unit, and then all the units."""
 
 
-def compare(claim: Claim, question: str, source: Source, is_reply: bool) -> Comparison:
+def compare(claim: Claim, trial: Trial, source: Source, is_reply: bool) -> Comparison:
     terms = terms_of(claim.standalone)
-    asked = terms_of(question).every - terms.numbers
+    asked = terms_of(trial.prompt.question).every - terms.numbers
     most = _PICKED_FROM_A_REPLY if is_reply else _PICKED_FIELDS if source.record else _PICKED_SENTENCES
     units = source.pick(terms, _PICKED_CHARACTERS, most)
     closest = max(units, key=lambda unit: len(terms.every & terms_of(unit.text).every), default=None)
-    closeness = _share(terms.every & terms_of(closest.text).every, terms.every) if closest else 0.0
+    closeness = _share(terms.every & closest.terms, terms.every) if closest else 0.0
     worth_reading = bool(units) and (closeness >= _WORTH_READING or not is_reply or source.is_short)
     return Comparison(
         claim,
@@ -59,8 +68,10 @@ def compare(claim: Claim, question: str, source: Source, is_reply: bool) -> Comp
         closest=closest,
         closeness=closeness,
         new_pairs=len(terms.pairs - source.pairs) / max(len(terms.pairs), 1),
+        is_item=bool(_LIST_MARKER.search(trial.reply, max(0, claim.start - 4), claim.start)),
+        other_unit=source.has_other_unit(terms),
         conflicts=source.record.conflicts(claim.standalone) if source.record else None,
-        pair=(premise(units), claim.standalone) if worth_reading else None,
+        pairs=narrow_then_wide(closest, units, claim.standalone) if worth_reading else [],
     )
 
 
@@ -79,9 +90,9 @@ def sentence_findings(
         features["opens_reply"] = position == 0 and len(comparisons) > 1
         if inference:
             features |= inference.features
-            features["contradicted_closely"] = inference.contradicts * comparison.closeness
             features["new_and_not_entailed"] = (1 - inference.entails) * features["lacking_share"]
         features["contradicted"] = finding.stance is Stance.CONTRADICTS
+        features[PLAINLY_UNSUPPORTED] = finding.stance is Stance.SILENT and _lacks_plainly(comparison, inference)
         findings.append(finding._replace(features=features))
     return findings
 
@@ -98,7 +109,9 @@ def _word_features(comparison: Comparison) -> dict[str, float]:
         "absent_numbers": min(len(comparison.absent & terms.numbers), 2),
         "new_pairs": comparison.new_pairs,
         "closeness": comparison.closeness,
-        "introduces": comparison.claim.text.rstrip("*").endswith(":"),
+        "introduces": _introduces(comparison.claim),
+        "is_item": comparison.is_item,
+        "sums_up": bool(_SUMS_UP.match(comparison.claim.text)),
         "cites": bool(_CITES.search(comparison.claim.text)),
     }
     if conflicts := comparison.conflicts:
@@ -114,8 +127,10 @@ def _reply_features(
     """How the whole reply fares, since one that is invented in one place is often invented in others."""
     every = frozenset().union(*[comparison.terms.every for comparison in comparisons])
     numbers = frozenset().union(*[comparison.terms.numbers for comparison in comparisons])
+    lacking_share = _share(source.lacks(every), every)
     features = {
-        "reply_lacking_words": _share(source.lacks(every), every),
+        "reply_lacking_words": lacking_share,
+        "reply_mostly_lacking": max(0.0, 2 * lacking_share - 1),
         "reply_lacking_numbers": len(source.lacks(numbers)) / (len(numbers) + 1),
         "opening_lacking_words": _share(comparisons[0].lacking, comparisons[0].terms.every),
     }
@@ -134,7 +149,7 @@ def _finding(comparison: Comparison, inference: Inference | None) -> Finding:
         return Finding(Stance.SILENT, 0.0, fields, "unsupported: the record has no value for this")
     if _contradicts(comparison, inference):
         return Finding(
-            Stance.CONTRADICTS, inference.contradicts if inference else comparison.closeness, comparison.units
+            Stance.CONTRADICTS, max(inference.contradicts if inference else 0.0, comparison.closeness), comparison.units
         )
     share_found = 1 - _share(comparison.lacking, comparison.terms.every)
     particulars = comparison.lacking & (comparison.terms.names | comparison.terms.numbers)
@@ -148,18 +163,45 @@ def _finding(comparison: Comparison, inference: Inference | None) -> Finding:
 
 
 def _contradicts(comparison: Comparison, inference: Inference | None) -> bool:
-    """Entailment models also call unrelated texts contradictory, so the evidence must be about the same thing."""
-    if comparison.closest is None:
+    """Entailment models also call unrelated texts contradictory. So the closest sentence must be nearly the claim, or
+    be about the same thing and plainly differ: in a number, a unit, a name or a negation."""
+    if comparison.closest is None or (inference and inference.entails > 0.5 and not comparison.other_unit):
         return False
-    theirs = terms_of(comparison.closest.text)
     ours = comparison.terms
+    theirs = terms_of(comparison.closest.text)
+    missing = ours.every - comparison.closest.terms
     other_number = bool(comparison.absent & ours.numbers) and bool(theirs.numbers - ours.numbers)
-    if inference:
-        other_name = bool(comparison.absent & ours.names) and bool(theirs.names - ours.names)
-        needed = _WORTH_READING if other_number or other_name else _CLOSE
-        return inference.contradicts > _SURE and comparison.closeness >= needed
+    other_name = bool(ours.names & missing) and bool(theirs.names - ours.every)
     opposite = is_negated(comparison.closest.text) != is_negated(comparison.claim.standalone)
-    return comparison.closeness >= _CLOSE and (other_number or (opposite and comparison.closeness >= 0.75))
+    if comparison.other_unit and comparison.closeness >= _CLOSE:
+        return True
+    all_but_one = len(missing) <= 1 and comparison.closeness >= _CLOSE
+    if all_but_one and other_number:
+        return True
+    if inference is None:
+        return all_but_one and (other_name or (opposite and comparison.closeness >= 0.75))
+    if inference.contradicts < _SURE:
+        return False
+    if other_number or other_name:
+        return comparison.closeness >= _WORTH_READING
+    return jaccard(ours.every, theirs.every) >= _ALIKE or (opposite and comparison.closeness >= _CLOSE)
+
+
+def _lacks_plainly(comparison: Comparison, inference: Inference | None) -> bool:
+    """Whether a claim brings in mostly new words or, if it is short, a new name or number. A summary of a record's
+    texts is mostly new words too, so there only short claims count."""
+    terms, lacking = comparison.terms, comparison.lacking
+    if _introduces(comparison.claim) or (inference and inference.entails > 0.5):
+        return False
+    is_short = len(terms.every) <= _SHORT
+    mostly_new = len(lacking) >= 2 and _share(lacking, terms.every) >= (0.5 if is_short else 0.6)
+    if is_short:
+        return mostly_new or bool(lacking & (terms.names | terms.numbers))
+    return mostly_new and comparison.conflicts is None
+
+
+def _introduces(claim: Claim) -> bool:
+    return claim.text.rstrip("*").endswith(":")
 
 
 def _share(part: frozenset[str], whole: frozenset[str]) -> float:

@@ -1,7 +1,7 @@
 """Texts that claims are judged against, indexed so that the few sentences that bear on a claim are found at once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from math import log
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from unghost.verifiers.protocol import Passage
 
 _OVERLAP_WORTH = 0.2  # what a word that an earlier pick already covers is worth, beside a new one
 _CANDIDATES = 50
-_READ_WHOLE = 300  # characters; a source this short is read whole
+_READ_WHOLE = 300  # characters; a source this short is read even if it has no word of a claim, as a translation may not
 
 
 class Unit(NamedTuple):
@@ -25,10 +25,15 @@ class Unit(NamedTuple):
     quote: str
     source: str | None
     owner: str = ""
+    path: tuple[str, ...] = ()
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return terms_of(self.text).every | terms_of(self.owner).every
 
     @classmethod
     def of(cls, field: Field) -> "Unit":
-        return cls(field.statement, field.quote, field.source, field.owner)
+        return cls(field.statement, field.quote, field.source, field.owner, field.path)
 
 
 class Source:
@@ -47,21 +52,28 @@ class Source:
         self.record = FieldIndex(fields) if fields else None
         self.is_short = sum(len(unit.text) for unit in self.units) <= _READ_WHOLE
         self.pairs: set[tuple[str, str]] = set()
+        self._measured_in: dict[str, set[str]] = defaultdict(set)
         self._holders: dict[str, list[int]] = defaultdict(list)
         for position, unit in enumerate(self.units):
             found_terms = terms_of(unit.text)
             self.pairs |= found_terms.pairs
-            for term in found_terms.every | terms_of(unit.owner).every:
+            for number, measured_in in found_terms.measures:
+                self._measured_in[number].add(measured_in)
+            for term in unit.terms:
                 self._holders[term].append(position)
 
     def lacks(self, wanted: frozenset[str]) -> frozenset[str]:
         return frozenset(term for term in wanted if term not in self._holders) - self.keys
 
+    def has_other_unit(self, claim: Terms) -> bool:
+        """Whether a claim says 400 g where the text has 400 only in other units, such as mg."""
+        return any(unit not in self._measured_in.get(number, {unit}) for number, unit in claim.measures)
+
     def pick(self, claim: Terms, characters: int, most: int) -> list[Unit]:
         """The units that together cover most of a claim's rarer words, in their order in the text."""
-        if self.is_short:
-            return list(self.units)
         worth, shared = self._matches(claim)
+        if self.is_short and not shared:
+            return list(self.units)
         covered: set[str] = set()
 
         def gain(position: int) -> tuple[float, int]:
@@ -84,7 +96,7 @@ class Source:
 
     def best(self, wanted: Terms, characters: int) -> list[Unit]:
         """The units that each have most of these words, as many as fit, in their order in the text."""
-        if self.is_short:
+        if self.is_short and not self.record:
             return list(self.units)
         worth, shared = self._matches(wanted)
         picked: list[int] = []
@@ -102,7 +114,16 @@ class Source:
         for term in present:
             for position in self._holders[term]:
                 shared[position].append(term)
+        if self.record:
+            shared = {position: shared[position] for position in self._of_named_objects(shared, wanted)}
         return {term: log(1 + len(self.units) / len(self._holders[term])) for term in present}, shared
+
+    def _of_named_objects(self, positions: Iterable[int], wanted: Terms) -> list[int]:
+        """Where a claim names one object of a list, the same fields of the others are no evidence."""
+        units = {position: self.units[position] for position in positions}
+        named = {owner for owner in {unit.owner for unit in units.values()} if terms_of(owner).every <= wanted.every}
+        lists = {unit.path[:-1] for unit in units.values() if unit.owner and unit.owner in named}
+        return [position for position, unit in units.items() if unit.owner in named or unit.path[:-1] not in lists]
 
 
 def premise(units: Sequence[Unit]) -> str:
@@ -131,6 +152,6 @@ def _sentence_units(text: str, source: str | None) -> Iterator[Unit]:
 def _field_units(field: Field) -> Iterator[Unit]:
     if isinstance(field.value, str) and len(field.value) > SHORT_VALUE:
         for unit in _sentence_units(field.value, field.source):
-            yield unit._replace(owner=field.owner)
+            yield unit._replace(owner=field.owner, path=field.path)
     else:
         yield Unit.of(field)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from unghost.answers.lexicon import FUNCTION_WORDS, MONTHS, NEGATIONS
+from unghost.answers.lexicon import FUNCTION_WORDS, MONTHS, NEGATIONS, UNITS
 from unghost.answers.memo import remembered
 from unghost.answers.splitting.wording import word_set
 from unghost.answers.words import singular, stem, terms, words
@@ -55,6 +55,8 @@ class Terms(NamedTuple):
     every: frozenset[str]
     names: frozenset[str]
     numbers: frozenset[str]
+    measures: frozenset[tuple[str, str]]
+    """Each number that has a unit, with that unit."""
 
     @property
     def pairs(self) -> frozenset[tuple[str, str]]:
@@ -75,7 +77,9 @@ def terms_of(text: str) -> Terms:
     capitalised = {word for name in _names(text) for word in words(name)}
     months = {key(word) for word in capitalised if word in MONTHS}
     names = frozenset(map(key, capitalised - FUNCTION_WORDS)) & every
-    return Terms(sequence, every, names - numbers - months, frozenset({*numbers, *times, *(months & every)}))
+    measures = {(number, UNITS[unit]) for number, unit in pairwise(written) if number in numbers and unit in UNITS}
+    numbers.update(times, months & every)
+    return Terms(sequence, every, names - numbers, frozenset(numbers), frozenset(measures))
 
 
 def key(word: str) -> str:

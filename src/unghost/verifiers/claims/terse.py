@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from unghost.answers.lexicon import NO, YES
 from unghost.answers.questions import read_question
-from unghost.answers.words import content_words, is_unspaced, words
-from unghost.models.encoders.readers import Span
-from unghost.verifiers.claims.findings import Finding, Inference, lacking_reason
+from unghost.answers.words import is_unspaced, words
+from unghost.models.encoders.readers import Pair, Span
+from unghost.verifiers.claims.findings import Finding, Inference, lacking_reason, narrow_then_wide
 from unghost.verifiers.claims.sources import Source, Unit, premise
 from unghost.verifiers.claims.terms import is_negated, terms_of
 from unghost.verifiers.protocol import Stance
@@ -23,7 +23,9 @@ _CLAUSE = re.compile(
     r"\s(?:is|are|was|were|has|have|had|can|cannot|will|must|should|does|do|did|\w+n't)\s|^(?:you|we|i)\s|是|为|です"
 )
 _ASKS = re.compile(r"[?？؟]|^\W*(?:wh(?:o|om|ose|at|ich|en|ere)|how|name|in wh\w+)\b|[吗呢]", re.IGNORECASE)
-_ECHO = frozenset({"can", "cannot", "not", "will", "may", "i", "correct", "right"})  # as in "Yes, you can"
+_ECHO = re.compile(  # "Yes, you can" and "No, Lima is"
+    r"\w+,? (?:\S+ )?(?:is|are|was|were|do|does|did|has|have|can|ca|cannot|will|wo|may|should)(?:n['’]t| not)?\W*"
+)
 _INVERTED = re.compile(
     r"(?i:(?P<verb>is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|must|may)) "
     r"(?P<subject>(?:I|we|you|he|she|it|they|there)\b|(?:(?:the|an?|my|your|our|this) )?(?:[A-Z][\w.'-]*"
@@ -63,8 +65,10 @@ def terse_answer(question: str, claim: str) -> Answer | None:
         return None
     bare = "".join(said) if is_unspaced(said[0]) else said[0]
     polar = read_question(question).polar
-    if bare in YES | NO and (len(said) == 1 or bare != said[0] or (polar and content_words(claim) <= _ECHO | {bare})):
+    echoes = polar and len(said) <= 4 and not terms_of(claim).numbers and _ECHO.fullmatch(claim)
+    if bare in YES | NO and (len(said) == 1 or bare != said[0] or echoes):
         return Answer(question, text, says_yes=bare in YES)
+    text = _answering_side(question, text) or text
     length = len(words(text)) // 2 if is_unspaced(said[0]) else len(text.split())
     restates = length >= 4 and len(terms_of(text).every & terms_of(question).every) >= 2
     if length > _MOST_WORDS or restates or _CLAUSE.search(text.lower()):
@@ -73,6 +77,18 @@ def terse_answer(question: str, claim: str) -> Answer | None:
     if ends_as_sentence or not (polar or length <= 2 or _ASKS.search(question)):
         return None
     return Answer(question, text, says_yes=None)
+
+
+def _answering_side(question: str, sentence: str) -> str | None:
+    """The "Cusco" of "Cusco is the capital", where the question says of what and the sentence does not."""
+    sides = re.split(r" (?:is|was) ", sentence)
+    asked = terms_of(question).every
+    if len(sides) != 2 or is_negated(sentence) or asked <= terms_of(sentence).every or read_question(question).polar:
+        return None
+    for answer, echo in (sides, sides[::-1]):
+        if echo.lower().startswith("the ") and terms_of(echo).every <= asked and len(answer.split()) <= 3:
+            return answer
+    return None
 
 
 @dataclass(frozen=True)
@@ -84,14 +100,12 @@ class AnswerComparison:
     around: list[Unit]
     wanted: frozenset[str]
     lacking: frozenset[str]
-    premise: str
+    pairs: list[Pair]
+    settled: Inference | None = None
+    """What a record's true or false says of a yes-or-no question."""
 
     @property
-    def pair(self) -> tuple[str, str] | None:
-        return (self.premise, self.answer.statement) if self.premise else None
-
-    @property
-    def reading(self) -> tuple[str, str]:
+    def reading(self) -> Pair:
         """What the span reader is to read."""
         return self.answer.question, premise(self.around)
 
@@ -103,20 +117,28 @@ def compare_answer(answer: Answer, source: Source, is_reply: bool) -> AnswerComp
     units = source.pick(asked._replace(every=asked.every | wanted), _PICKED_CHARACTERS, 3)
     around = source.best(asked, 2 * _PICKED_CHARACTERS)
     around += [unit for unit in units if unit not in around]
-    stated = premise(units)
     if is_reply and source.units and (other := terse_answer(answer.question, source.units[0].text)):
-        units = source.units[:1]
-        stated = other.statement if other.says_yes is not False else f"It is not true that {other.statement}"
-        if other.says_yes is not None:
-            return AnswerComparison(answer, units, units, wanted, frozenset(), stated)
-    return AnswerComparison(answer, units, around, wanted, source.lacks(wanted), stated)
+        stated = f"It is not true that {other.statement}" if other.says_yes is False else other.statement
+        lacking = source.lacks(wanted) if other.says_yes is None else frozenset()
+        return AnswerComparison(answer, source.units[:1], around, wanted, lacking, [(stated, answer.statement)])
+    if source.record and answer.says_yes is not None and (stated_fields := source.record.stated(answer.statement)):
+        holds = all(field.truth == affirmed for field, affirmed in stated_fields)
+        fails = any(field.truth == (not affirmed) for field, affirmed in stated_fields)
+        settled = Inference(0.98 if holds else 0.01, 0.98 if fails else 0.01)
+        units = [Unit.of(field) for field, _ in stated_fields]
+        return AnswerComparison(answer, units, units, wanted, frozenset(), [], settled)
+    closest = max(units, key=lambda unit: len(unit.terms & (asked.every | wanted)), default=None)
+    pairs = narrow_then_wide(closest, units, answer.statement)
+    return AnswerComparison(answer, units, around, wanted, source.lacks(wanted), pairs)
 
 
 def yes_no_finding(comparison: AnswerComparison, inference: Inference | None) -> Finding:
     """Words alone can tell only whether a sentence repeats the question, and whether it has a negation."""
+    inference = comparison.settled or inference
     if inference is None:
-        repeated = comparison.wanted <= terms_of(comparison.premise).every
-        denied = is_negated(comparison.premise) != is_negated(comparison.answer.question)
+        closest = comparison.pairs[0][0] if comparison.pairs else ""
+        repeated = comparison.wanted <= terms_of(closest).every
+        denied = is_negated(closest) != is_negated(comparison.answer.question)
         inference = Inference(0.8 if repeated and not denied else 0.1, 0.8 if repeated and denied else 0.1)
     if len(comparison.lacking) > len(comparison.wanted) * 2 / 3:
         inference = inference._replace(contradicts=min(inference.contradicts, 0.1))  # it is about something else
@@ -134,8 +156,8 @@ def answer_finding(comparison: AnswerComparison, inference: Inference | None, sp
     """`span` is the reader's answer in `comparison.reading`."""
     wanted, lacking = comparison.wanted, comparison.lacking
     asked = terms_of(comparison.answer.question).every
-    nearness = {unit: len(asked & _terms(unit)) / max(len(asked), 1) for unit in comparison.around}
-    with_answer = max((near for unit, near in nearness.items() if wanted & _terms(unit)), default=0.0)
+    nearness = {unit: len(asked & unit.terms) / max(len(asked), 1) for unit in comparison.around}
+    with_answer = max((near for unit, near in nearness.items() if wanted & unit.terms), default=0.0)
     features: dict[str, float] = {
         "lacking_share": len(lacking) / max(len(wanted), 1),
         "lacks_any": bool(lacking),
@@ -165,7 +187,3 @@ def answer_finding(comparison: AnswerComparison, inference: Inference | None, sp
     if differs:
         return Finding(Stance.CONTRADICTS, strength, units, None, features)
     return Finding(Stance.SILENT, 0.0, units, lacking_reason(comparison.answer.text, lacking), features)
-
-
-def _terms(unit: Unit) -> frozenset[str]:
-    return terms_of(unit.text).every | terms_of(unit.owner).every
