@@ -136,11 +136,13 @@ def in_each(settings, control):
     return Table(control, "", rows)
 
 
-def other_questions(deep, shallow):
+def other_run(deep, changes):
+    """`changes` compares the first Llama-2 run with the deep one, on the questions that they share."""
+    in_first_run = percent(changes.sides[0].ghost_share.value)
     return (
-        f"These figures are from a separate file of {len(deep.study.records):,} questions with {deep.k} samples each. "
-        f"Its Ghost share at K = 3 is of different questions from the {len(shallow.study.records):,} above, "
-        "so the two do not match.\n"
+        f"These figures are from another run, on only {len(deep.study.records):,} of the questions above, so its Ghost "
+        f"share at K = 3 differs from theirs. On these same questions the first run has {in_first_run}. Its authors' "
+        "scripts suggest a temperature of 0.6 here and 1.0 there, and a lower temperature makes errors repeat.\n"
     )
 
 
@@ -163,7 +165,7 @@ def page(folder, diffusion):
         "Regimes under entailment (appendix E)": [in_each(settings, "entailment")],
         f"Disjoint generations (appendix F), Llama-2 at K = {deep.k}": tables_of(deep.controls["disjoint"]),
         f"Seed depth (appendix G), Llama-2 at K = {deep.k}": [
-            other_questions(deep, settings[0]),
+            other_run(deep, unghost.compare(paths[0], folder / DEEP, k=3, protocol="paper")),
             *tables_of(deep.controls["depth"]),
         ],
         "The threshold of agreement (appendix H)": [in_each(settings, "tau")],
