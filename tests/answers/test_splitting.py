@@ -97,6 +97,21 @@ def test_a_claim_is_reworded_to_stand_alone(reply, last):
     assert standalone(reply)[-1] == last
 
 
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ('{"dose_mg": 900, "drug": "aspirin"}', ["dose mg: 900", "drug: aspirin"]),
+        ('Here is the answer:\n```json\n{\n  "dose": {\n    "mg": 900\n  }\n}\n```', ["mg: 900"]),
+        ("```\ndose: 900 mg\n```", ["dose: 900 mg"]),
+        ("Rest well.\n```\nTake 900 mg twice a day.\n```", ["Rest well.", "Take 900 mg twice a day."]),
+        ('Send this body.\n```json\n{"id": 1}\n```', ["Send this body."]),
+        ("```\nfor x in range(3):\n    print(x)\npip install numpy\n```", []),
+    ],
+)
+def test_data_makes_claims_where_it_is_the_answer(reply, expected):
+    assert standalone(reply) == expected
+
+
 def test_a_sentence_without_end_is_cut_into_parts_that_lose_no_word():
     reply = " ".join(f"item{number}" for number in range(3000))
     parts = texts(reply)

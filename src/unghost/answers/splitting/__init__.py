@@ -28,6 +28,14 @@ class Claim(NamedTuple):
 def claims_of(text: str) -> tuple[Claim, ...]:
     """What a reply asserts, sentence by sentence. Greetings, questions, code, labels and refusals are left out."""
     sentences = [sentence for sentence in sentences_in(text) if sentence.role != "code"]
+    outside_data = [sentence for sentence in sentences if sentence.role != "data"]
+    claims = _claims(text, outside_data)
+    if not claims and len(outside_data) < len(sentences):
+        return _claims(text, sentences)  # a block of data is an example beside prose, but alone it is the answer
+    return claims
+
+
+def _claims(text: str, sentences: list[Sentence]) -> tuple[Claim, ...]:
     subjects = Subjects()
     claims = []
     lead_in = ""
@@ -54,7 +62,7 @@ def claims_of(text: str) -> tuple[Claim, ...]:
 
 
 def _introduces(sentence: Sentence) -> bool:
-    return sentence.role == "heading" or sentence.plain.rstrip("*_").endswith((":", "："))
+    return sentence.role == "heading" or sentence.plain.rstrip("*_[{ ").endswith((":", "："))
 
 
 def _is_label(sentence: Sentence, following: Sentence) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from sentencex import get_sentence_boundaries
 
-Role = Literal["prose", "item", "heading", "row", "code"]
+Role = Literal["prose", "item", "heading", "row", "data", "code"]
 
 LONGEST = 600  # characters; a longer sentence is cut into parts, so that no model has to truncate it
 _WINDOW = 4000  # characters given to the sentence splitter at once, which keeps the time linear
@@ -14,6 +14,12 @@ _WINDOW = 4000  # characters given to the sentence splitter at once, which keeps
 _LINE = re.compile(r"[^\r\n\u2028\u2029]+")
 _FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})[ \t]*([\w+#-]*)[^`]*")
 _PROSE_FENCES = ("text", "txt", "plain", "plaintext", "markdown", "md")
+_DATA_FENCES = ("json", "jsonl", "yaml", "yml", "toml", "csv")
+_PROSE_LINE = re.compile(r"\s*[^\W\d_a-z][^=;{}<>\[\]\\_]*[.!。]\s*")
+_DATA_LINE = re.compile(r"""\s*(?:[\[{]+\s*)?"|\s*(?:- )?\w[\w ]*: \S|[^=;{}<>()\[\]\\/]*$(?<!:)""")
+_COMMAND = re.compile(r"\s*(?:[$#>] |[a-z][\w.-]* +[^:]*$)")
+_JSON_KEY = r'"[^"]{1,80}"\s*:'
+_NEXT_FIELD = re.compile(rf",\s?(?=\{{?{_JSON_KEY})")
 _MARKER = re.compile(
     r"[\s>]*(?:(?P<heading>#{1,6}\s+)|(?P<item>(?:[-*+]\s+(?:\[[ xX]\]\s+)?|[•◦▪]\s*|\(?\d{1,2}(?:[.)]\s+|、))(?=\S)))?"
 )
@@ -61,18 +67,17 @@ def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
 def _lines(text: str) -> Iterator[_Block]:
     lines = [line for line in _LINE.finditer(text) if not line[0].isspace()]
     fence = ""
-    in_code = False
+    language = ""
     headings: tuple[str, ...] = ()
     for line, following in zip(lines, [*lines[1:], None], strict=False):
         border = _FENCE.fullmatch(line[0][:200])
         if border and not fence:
             fence = border[1]
-            in_code = border[2].lower() not in _PROSE_FENCES
+            language = border[2].lower()
         elif border and border[1].startswith(fence):
             fence = ""
-            in_code = False
-        elif in_code:
-            yield _Block(line.start(), line.end(), "code")
+        elif fence and language not in _PROSE_FENCES:
+            yield _Block(line.start(), line.end(), _fenced_role(line[0][:LONGEST], language))
         elif _TABLE_RULE.fullmatch(line[0]):
             continue
         elif "|" in line[0] and following and "|" in following[0] and _TABLE_RULE.fullmatch(following[0]):
@@ -82,6 +87,15 @@ def _lines(text: str) -> Iterator[_Block]:
         else:
             headings = ()
             yield _marked(text, line)
+
+
+def _fenced_role(line: str, language: str) -> Role:
+    """A fence that names no language may hold anything."""
+    if language:
+        return "data" if language in _DATA_FENCES else "code"
+    if _PROSE_LINE.fullmatch(line):
+        return "prose"
+    return "data" if _DATA_LINE.match(line) and not _COMMAND.match(line) else "code"
 
 
 def _marked(text: str, line: re.Match[str]) -> _Block:
@@ -120,6 +134,7 @@ def _boundaries(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         stop = min(end, start + _WINDOW)
         window = text[start:stop].encode(errors="replace").decode().replace("\n", " ").replace("\r", " ")
         cuts = [start + found["start_index"] for found in get_sentence_boundaries("en", window)[1:]]
+        cuts = sorted({*cuts, *[start + field.end() for field in _NEXT_FIELD.finditer(window)]})
         if stop == end:
             cuts.append(end)
         elif not cuts:

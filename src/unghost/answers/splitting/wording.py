@@ -11,6 +11,8 @@ def word_set(listed: str) -> frozenset[str]:
 
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 _MARKUP = re.compile(r"\*{2,3}|`+|(?<!\w)[*_]{1,2}(?=\w)|(?<=[\w.!?])[*_]{1,2}(?!\w)|</?(?:b|i|em|strong|br|p|li)/?>")
+_JSON_FIELD = re.compile(r'[\[{\s]*"[^"]+"\s*:')
+_JSON_MARKS = re.compile(r'["{}\[\]]')
 _NUMBERS = r"(?: ?#?\d+(?:(?::|, | and |, and | & )(?:passage )?\d+)*)"
 _SOURCE = (
     r"(?:the )?(?:(?:given|provided|above|available|first|second|third|structured) ){0,2}"
@@ -48,6 +50,8 @@ _STATES = ("is", "was", "has", "are", "were", None)
 
 def plain(sentence: str) -> str:
     """The sentence without Markdown, citations such as "according to passage 2", or an opening "However"."""
+    if _JSON_FIELD.match(sentence):
+        sentence = _JSON_MARKS.sub("", sentence.replace("_", " ")).strip(", ")
     bare = " ".join(_MARKUP.sub("", _LINK.sub(r"\1", sentence)).split())
     uncited = " ".join(_CITATIONS.sub("", _CONNECTIVE.sub("", bare)).split()).lstrip(" ,")
     uncited = _CONNECTIVE.sub("", uncited)

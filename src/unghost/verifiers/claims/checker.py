@@ -51,7 +51,9 @@ class ClaimChecker:
                 elif passages:
                     references[position] += [Reference(verifier.name, verifier.kind, (reply,)) for reply in passages]
                 else:
-                    absent = Evidence(verifier.name, Stance.SILENT, reason="it gave no reply", kind=verifier.kind)
+                    absent = Evidence(
+                        verifier.name, Stance.SILENT, reason="it gave no reply", failed=True, kind=verifier.kind
+                    )
                     others[position].append([absent] * len(said[position]))
         trials = [
             Trial(attempt.prompt, attempt.answer or "", _claims(attempt), found)

@@ -15,6 +15,7 @@ from unghost.verifiers.protocol import Stance
 _MOST_WORDS = 8
 _QUESTION_CHARACTERS = 300
 _PICKED_CHARACTERS = 450
+_SURE_MARGIN = 8
 _LEAD_UP = re.compile(
     r"^(?:(?:the )?(?:final |correct )?answer(?: is:?|:)|it(?: is| was|['’]s)|that(?: is|['’]s| would be)|yes,) +",
     re.IGNORECASE,
@@ -153,37 +154,52 @@ def yes_no_finding(comparison: AnswerComparison, inference: Inference | None) ->
 
 
 def answer_finding(comparison: AnswerComparison, inference: Inference | None, span: Span | None) -> Finding:
-    """`span` is the reader's answer in `comparison.reading`."""
-    wanted, lacking = comparison.wanted, comparison.lacking
-    asked = terms_of(comparison.answer.question).every
-    nearness = {unit: len(asked & unit.terms) / max(len(asked), 1) for unit in comparison.around}
-    with_answer = max((near for unit, near in nearness.items() if wanted & unit.terms), default=0.0)
-    features: dict[str, float] = {
-        "lacking_share": len(lacking) / max(len(wanted), 1),
-        "lacks_any": bool(lacking),
-        "beside_question": with_answer,
-        "question_elsewhere": max(nearness.values(), default=0.0) - with_answer,
-    }
-    agrees = inference is not None and inference.entails > 0.5
-    differs = inference is not None and inference.contradicts > 0.9 and any(nearness.values())
-    strength = max(inference) if inference else with_answer
+    """`span` is the reader's answer in `comparison.reading`. Even one that it doubts is often the right one."""
+    features = _nearness(comparison)
     units = comparison.units
     if inference:
         features |= inference.features
+        supports = inference.entails > 0.5
+        contradicts = inference.contradicts > 0.9 and bool(
+            features["beside_question"] or features["question_elsewhere"]
+        )
+        strength = max(inference)
     else:
-        agrees = not features["question_elsewhere"]
-    if span and span.margin > 0:
-        read = comparison.reading[1][span.start : span.end]
-        found = terms_of(read).every - asked or terms_of(read).every
-        same = len(found & wanted) / max(min(len(found), len(wanted)), 1) > 0.5
-        strength = min(span.margin, 8) / 8
-        features |= {"read_same": same, "read_same_surely": strength if same else 0}
-        features |= {"read_other": not same, "read_other_surely": 0 if same else strength}
-        differs = not same and not (agrees and not lacking)
-        agrees = agrees or same
+        supports = not features["question_elsewhere"]
+        contradicts = False
+        strength = features["beside_question"]
+    if span and (read := comparison.reading[1][span.start : span.end]):
+        sureness = min(max(span.margin, 0) / _SURE_MARGIN, 1)
+        if _is_same(read, comparison):
+            features |= {"read_same": 1, "read_same_surely": sureness}
+            supports = True
+            contradicts = False
+        else:
+            features |= {"read_other": 1, "read_other_surely": sureness}
+            contradicts = contradicts or (sureness > 0 and not supports)
+            supports = False
+        strength = max(strength, sureness)
         units = [unit for unit in comparison.around if read in unit.text][:1] or units
-    if agrees and not differs and not lacking:
-        return Finding(Stance.SUPPORTS, strength, units, None, features)
-    if differs:
+    if contradicts:
         return Finding(Stance.CONTRADICTS, strength, units, None, features)
-    return Finding(Stance.SILENT, 0.0, units, lacking_reason(comparison.answer.text, lacking), features)
+    if supports and not comparison.lacking:
+        return Finding(Stance.SUPPORTS, strength, units, None, features)
+    return Finding(Stance.SILENT, 0.0, units, lacking_reason(comparison.answer.text, comparison.lacking), features)
+
+
+def _nearness(comparison: AnswerComparison) -> dict[str, float]:
+    """Whether the source has the answer's words, and has them in the sentence that has most of the question's."""
+    asked = terms_of(comparison.answer.question).every
+    shares = {unit: len(asked & unit.terms) / max(len(asked), 1) for unit in comparison.around}
+    with_answer = max((share for unit, share in shares.items() if comparison.wanted <= unit.terms), default=0.0)
+    return {
+        "lacking_share": len(comparison.lacking) / max(len(comparison.wanted), 1),
+        "lacks_any": bool(comparison.lacking),
+        "beside_question": with_answer,
+        "question_elsewhere": max(shares.values(), default=0.0) - with_answer,
+    }
+
+
+def _is_same(read: str, comparison: AnswerComparison) -> bool:
+    found = terms_of(read).every - terms_of(comparison.answer.question).every or terms_of(read).every
+    return 2 * len(found & comparison.wanted) > min(len(found), len(comparison.wanted))
