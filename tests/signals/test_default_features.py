@@ -22,6 +22,14 @@ def test_dissent_is_the_bounded_log_odds_that_another_sample_disagrees(texts, od
     assert sample_features(attempt_of(*map(Sample, texts)))["dissent"] == pytest.approx(log(odds))
 
 
+@pytest.mark.parametrize(("served", "odds"), [("Cusco", 3), ("It is Lima.", 1 / 3)])
+def test_a_reply_served_apart_is_held_against_every_sample(served, odds):
+    interpreter = Interpreter(Rules(), EncoderSuite(Encoders(), Runtime()), "rules")
+    record = Record(Prompt("q", "Which city?"), (), (Sample("Lima"),) * 2, columns={"shown": served})
+    [attempt] = interpreter.attempts([record], 3, "shown")
+    assert sample_features(attempt)["dissent"] == pytest.approx(log(odds))
+
+
 def test_lost_samples_are_no_evidence():
     assert sample_features(attempt_of(Sample("Lima"), k=3)) == {}
 

@@ -6,6 +6,8 @@ Each feature is bounded, so that a model's confidence alone cannot outweigh a do
 from math import log
 
 from unghost.answers.consensus import Attempt
+from unghost.answers.questions import read_question
+from unghost.answers.sameness import support
 from unghost.answers.status import Status
 from unghost.signals.likelihood import token_scores
 
@@ -17,12 +19,15 @@ _SHORT_REPLY = 8  # tokens. In a longer reply most doubt is about wording, so it
 
 def sample_features(attempt: Attempt) -> dict[str, float]:
     """The log-odds that another sample disagrees with the served one. Empty where there is no other."""
-    if attempt.served is None:
-        return {}
     others = [i for i, status in enumerate(attempt.statuses) if i != attempt.served and status is not Status.LOST]
-    if not others:
+    if attempt.reading is None or not others:
         return {}
-    agreeing = sum(attempt.clusters[i] == attempt.clusters[attempt.served] for i in others)
+    if attempt.served is None:  # the reply was given apart from the samples, and is worded like none of them
+        question = read_question(attempt.question)
+        answered = [attempt.readings[i] for i in others if attempt.statuses[i] is Status.ANSWERED]
+        agreeing = sum(support(question, attempt.reading, other) for other in answered)
+    else:
+        agreeing = sum(attempt.clusters[i] == attempt.clusters[attempt.served] for i in others)
     dissent = log((len(others) - agreeing + 1) / (agreeing + 1))
     return {"sampled": 1.0, "dissent": max(-_MOST_DISSENT, min(dissent, _MOST_DISSENT))}
 

@@ -39,12 +39,12 @@ class BatchedModel:
 
     def run(self, encoded: Mapping[str, list[list[int]]]) -> Iterator[tuple[list[int], ModelOutput, Tensor]]:
         """For each batch of tokenised rows: their positions, the model's output, and the attention mask."""
-        for rows, batch in self.batches(encoded):
+        for rows, batch in self._padded_batches(encoded):
             with torch.inference_mode():
                 output = self.forward(**batch)
             yield rows, output, batch["attention_mask"]
 
-    def batches(self, encoded: Mapping[str, list[list[int]]]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
+    def _padded_batches(self, encoded: Mapping[str, list[list[int]]]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
         """For each batch of tokenised rows: their positions, and the model's padded inputs."""
         for rows in _batches([len(tokens) for tokens in encoded["input_ids"]], self._budget, self.least_full):
             batch = {}

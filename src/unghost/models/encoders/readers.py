@@ -1,6 +1,5 @@
-"""The embedder, the entailment model, the span reader, the choice reader and the reranker."""
+"""The embedder, the entailment model, the span reader and the reranker."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,13 +21,6 @@ class Span(NamedTuple):
 
 
 NO_SPAN = Span(0, 0, -30.0)
-
-
-class Choice(NamedTuple):
-    """A reply to a question that offers its answers, and how likely the model found it."""
-
-    words: str
-    probability: float
 
 
 class Embedder(Encoder):
@@ -104,25 +96,6 @@ class SpanReader(Encoder):
         return SpanNetwork(self._checkpoint, self._runtime)
 
 
-class ChoiceReader(Encoder):
-    """A text-to-text model that answers a yes-or-no or an either-or question, which no span of a text can do."""
-
-    purpose = "Choosing"
-
-    def __call__(self, pairs: Sequence[Pair]) -> list[Choice]:
-        """The reply to each question from its text, kept to yes, no and the question's own words."""
-        choices = []
-        for (question, _), (probability, *positions) in zip(pairs, self._vectors(pairs), strict=True):
-            allowed = choosable_words(question)
-            choices.append(Choice(" ".join(allowed[int(position)] for position in positions), float(probability)))
-        return choices
-
-    def _load(self) -> Network:
-        from unghost.models.encoders.choices import ChoiceNetwork
-
-        return ChoiceNetwork(self._checkpoint, self._runtime)
-
-
 class Reranker(Encoder):
     purpose = "Ranking"
 
@@ -134,12 +107,3 @@ class Reranker(Encoder):
         from unghost.models.encoders.networks import ranking_network
 
         return ranking_network(self._checkpoint, self._runtime)
-
-
-def choosable_words(question: str) -> list[str]:
-    """The words that a choice is made of. The cache holds positions in this list, and so no text."""
-    return ["yes", "no", *plain_words(question)]
-
-
-def plain_words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from unghost.models.encoders.encoder import Progress
-from unghost.models.encoders.readers import ChoiceReader, Embedder, Entailment, Reranker, SpanReader
+from unghost.models.encoders.readers import Embedder, Entailment, Reranker, SpanReader
 from unghost.options import Encoders, Runtime
 
 
@@ -21,7 +21,6 @@ class EncoderSuite:
         self._entailments: dict[str, Entailment] = {}
         self.entailment = self.entailment_named(names.nli)
         self.span_reader = SpanReader(names.span_reader, runtime, cache, progress)
-        self.choice_reader = ChoiceReader(names.choice_reader, runtime, cache, progress)
         self.reranker = Reranker(names.reranker, runtime, cache, progress)
 
     def entailment_named(self, name: str) -> Entailment:

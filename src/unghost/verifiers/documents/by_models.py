@@ -6,10 +6,12 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from unghost.answers.interpreter import Interpreter
+from unghost.answers.questions import read_question
 from unghost.models.encoders.readers import Span
 from unghost.models.encoders.suite import EncoderSuite
 from unghost.verifiers.documents.excerpts import Excerpt
-from unghost.verifiers.documents.search import Search, offers_answers
+from unghost.verifiers.documents.offered import affirmed, compares, offers_answers
+from unghost.verifiers.documents.search import Search
 from unghost.verifiers.protocol import Statement
 
 Input = TypeVar("Input")
@@ -19,7 +21,7 @@ IRRELEVANT = -7.0  # the reranker's log-odds below which nothing is read
 _SENTENCE_WORDS = 5
 _READ = 4
 _RELEVANCE_GAP = 10.0  # a passage this far below the best is not read
-_CHOICE_PASSAGES = 3
+_YES_PASSAGES = 2
 _MARGIN_GAP = 20.0  # a span this far below the best is not compared
 _ANSWER_BONUS = 8.0  # the relevance that having the answer is worth, in choosing what to test it against
 
@@ -27,6 +29,7 @@ _ANSWER_BONUS = 8.0  # the relevance that having the answer is worth, in choosin
 class Candidate(NamedTuple):
     """An answer that was read in `excerpt.text[start:end]`, and how far it agrees with the answer being checked."""
 
+    text: str
     excerpt: Excerpt
     start: int
     end: int
@@ -48,7 +51,7 @@ class Observations:
     entailment: float = 0.0
     contradiction: float = 0.0
     choice: float = 0.0
-    """For a question that offers its answers: the probability of the reader's choice, negative if it is another."""
+    """For a yes-or-no question: from 1 if the passages bear the answer out, to -1 if they deny it."""
 
     @property
     def best(self) -> float:
@@ -80,9 +83,12 @@ def observe(searches: Sequence[Search], interpreter: Interpreter, encoders: Enco
     relevant = [one for one in observed if one.best > IRRELEVANT]
     open_questions = [one for one in relevant if not one.search.offers_answers]
     _follow_links(open_questions, encoders)
-    _read_spans(open_questions, interpreter, encoders)
+    offering = [one for one in relevant if one.search.offers_answers and not compares(one.search.question)]
+    yes_or_no = [one for one in offering if read_question(one.search.question).polar]
+    either_or = [one for one in offering if not read_question(one.search.question).polar]
+    _read_spans(open_questions + either_or, interpreter, encoders)
     _test_entailment(open_questions, encoders)
-    _read_choices([one for one in relevant if one.search.offers_answers], interpreter, encoders)
+    _test_yes(yes_or_no, interpreter, encoders)
     return observed
 
 
@@ -131,13 +137,11 @@ def _read_spans(observed: list[Observations], interpreter: Interpreter, encoders
     triples = []
     for one, of_one, results in zip(observed, readings, in_groups(encoders.span_reader.candidates, asked), strict=True):
         least = max((spans[0].margin for spans in results if spans), default=0.0) - _MARGIN_GAP
-        texts = []
         for excerpts, spans in zip(of_one, results, strict=True):
             for span in spans:
                 if span.margin >= least:
-                    texts.append(_joined(excerpts)[span.start : span.end])
                     one.candidates.append(_located(span, excerpts, one.relevance[excerpts[0]]))
-        triples.append([(one.search.statement.prompt, one.search.answer, text) for text in texts])
+        triples.append([(one.search.statement.prompt, one.search.answer, found.text) for found in one.candidates])
     for one, agreements in zip(observed, in_groups(interpreter.support, triples), strict=True):
         one.candidates = [
             candidate._replace(agreement=agreement)
@@ -153,7 +157,8 @@ def _located(span: Span, excerpts: tuple[Excerpt, ...], relevance: float) -> Can
         if span.end <= offset:
             break
     text_start = offset - 1 - len(excerpt.text)
-    return Candidate(excerpt, span.start - text_start, span.end - text_start, span.margin, relevance, 0.0)
+    text = _joined(excerpts)[span.start : span.end]
+    return Candidate(text, excerpt, span.start - text_start, span.end - text_start, span.margin, relevance, 0.0)
 
 
 def _test_entailment(observed: list[Observations], encoders: EncoderSuite) -> None:
@@ -165,24 +170,31 @@ def _test_entailment(observed: list[Observations], encoders: EncoderSuite) -> No
             for excerpt, relevance in one.relevance.items()
         }
         one.premise = max(fitness, key=fitness.__getitem__)
-        sentences = " ".join(sentence.plain for sentence in search.best_sentences(one.premise, 2))
         hypothesis = f'The answer to "{search.question}" is {search.answer.rstrip(".")}.'
-        pairs.append((one.premise._replace(text=sentences).titled, hypothesis))
+        pairs.append((_gist(one.premise, search), hypothesis))
     for one, probabilities in zip(observed, encoders.entailment(pairs), strict=True):
         one.entailment, one.contradiction = probabilities.tolist()
 
 
-def _read_choices(observed: list[Observations], interpreter: Interpreter, encoders: EncoderSuite) -> None:
+def _test_yes(observed: list[Observations], interpreter: Interpreter, encoders: EncoderSuite) -> None:
+    """Hold what a yes would assert against the two best passages."""
+    tested = []
     pairs = []
     for one in observed:
-        best = list(one.relevance)[:_CHOICE_PASSAGES]
-        pairs.append((one.search.question, _joined([e for e in best if one.relevance[e] > one.best - _RELEVANCE_GAP])))
-    chosen = [
-        (one, choice) for one, choice in zip(observed, encoders.choice_reader(pairs), strict=True) if choice.words
-    ]
-    triples = [(one.search.statement.prompt, one.search.answer, choice.words) for one, choice in chosen]
-    for (one, choice), agreement in zip(chosen, interpreter.support(triples), strict=True):
-        one.choice = (2 * agreement - 1) * choice.probability
+        if hypothesis := affirmed(one.search.question):
+            best = [excerpts[0] for excerpts in _to_read(one)[:_YES_PASSAGES]]
+            tested.append(one)
+            pairs.append((" ".join(_gist(excerpt, one.search) for excerpt in best), hypothesis))
+    triples = [[(one.search.statement.prompt, one.search.answer, word) for word in ("Yes", "No")] for one in tested]
+    said = in_groups(interpreter.support, triples)
+    for one, (yes, no), (entailment, contradiction) in zip(tested, said, encoders.entailment(pairs), strict=True):
+        one.choice = (yes - no) * float(entailment - contradiction)
+
+
+def _gist(excerpt: Excerpt, search: Search) -> str:
+    """An excerpt's title, and its two sentences that come nearest to the question and the answer."""
+    sentences = " ".join(sentence.plain for sentence in search.best_sentences(excerpt, 2))
+    return excerpt._replace(text=sentences).titled
 
 
 def _joined(excerpts: Sequence[Excerpt]) -> str:

@@ -8,7 +8,7 @@ from math import exp, log
 
 from unghost.verifiers.documents.by_models import IRRELEVANT, Candidate, Observations
 from unghost.verifiers.documents.excerpts import Excerpt
-from unghost.verifiers.documents.search import NOT_COVERED, Finding, quoted
+from unghost.verifiers.documents.search import NOT_COVERED, Finding, compared_terms, quoted
 from unghost.verifiers.protocol import Stance
 
 # All in log-odds of the reranker or the reader.
@@ -40,12 +40,26 @@ def finding_from(observed: Observations) -> Finding:
 
 
 def _of_choice(observed: Observations) -> Finding:
-    strength = observed.choice * _coverage(observed)
-    features = {"chosen": strength, "heard": abs(strength)}
+    """A yes-or-no question is settled by entailment, and any other by the best span that is one of its options."""
+    search = observed.search
+    options = [
+        candidate
+        for candidate in observed.candidates
+        if (terms := compared_terms(candidate.text)) and terms <= search.question_terms
+    ]
+    if options:
+        best = max(options, key=lambda candidate: _score(candidate, observed))
+        choice = (2 * best.agreement - 1) * _confidence(_score(best, observed))
+        excerpt = best.excerpt
+        quote = _sentence_of(best, observed)
+    else:
+        choice = observed.choice
+        excerpt = next(iter(observed.relevance))
+        quote = quoted(excerpt, search.best_sentences(excerpt, 1))
+    strength = choice * _coverage(observed)
     if abs(strength) < _SURE:
-        return _undecided(observed, features)
-    excerpt = next(iter(observed.relevance))
-    quote = quoted(excerpt, observed.search.best_sentences(excerpt, 1))
+        return _undecided(observed, {"chosen": strength * abs(strength)})
+    features = {"chosen": strength * abs(strength), "heard": abs(strength)}
     return Finding(Stance.SUPPORTS if strength > 0 else Stance.CONTRADICTS, features, abs(strength), excerpt, quote)
 
 

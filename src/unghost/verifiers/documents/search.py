@@ -8,10 +8,10 @@ from typing import NamedTuple
 import regex
 
 from unghost.answers.numbers import is_number
-from unghost.answers.questions import read_question
 from unghost.answers.splitting.layout import Sentence
 from unghost.answers.words import content_words
 from unghost.verifiers.documents.excerpts import Excerpt
+from unghost.verifiers.documents.offered import offers_answers
 from unghost.verifiers.documents.retrieval import Collection
 from unghost.verifiers.documents.terms import terms_of
 from unghost.verifiers.protocol import Stance, Statement
@@ -108,12 +108,6 @@ class Search:
         if text not in self._terms:
             self._terms[text] = compared_terms(text)
         return self._terms[text]
-
-
-def offers_answers(question: str) -> bool:
-    """Whether a question is a yes-or-no or an either-or one, so that finding the answer's words shows nothing."""
-    asked = read_question(question[-QUESTION_CHARACTERS:])
-    return asked.polar or bool(asked.options)
 
 
 def quoted(excerpt: Excerpt, sentences: Sequence[Sentence]) -> str:
