@@ -11,7 +11,7 @@ from unghost.errors import InputError
 from unghost.models.fingerprint import fingerprint
 from unghost.models.identity import Identity
 from unghost.models.sampler import Draw, Request, is_cancelled, stream_seed
-from unghost.options import Decoding
+from unghost.options import ModelSpec
 
 # Takes the question, after its context if it has one. It is also given `seed` and `messages` if it names them.
 ModelFunction = Callable[..., str | Sample]
@@ -40,11 +40,15 @@ def _version_of(function: ModelFunction) -> object:
 
 
 class FunctionSampler:
-    """Calls the function once for each sample. If it raises, the run stops and can be resumed."""
+    """Calls the function once for each sample. If it raises, the run stops and can be resumed.
 
-    def __init__(self, function: ModelFunction, decoding: Decoding) -> None:
+    A verifier that raises fails that one sample, as a request to a server would.
+    """
+
+    def __init__(self, function: ModelFunction, spec: ModelSpec) -> None:
         self._function = function
-        self._decoding = decoding
+        self._decoding = spec.decoding
+        self._role = spec.role
         self._parameters = list(inspect.signature(function).parameters)
         self._identity = function_identity(function)
         self.settings = {"sampler": "function", "identity": self._identity}
@@ -57,7 +61,7 @@ class FunctionSampler:
                         return
                     yield Draw(prompt.id, index, self._call(prompt, index))
         finally:
-            if not _version_of(self._function):
+            if self._role == "answering" and not _version_of(self._function):
                 now = fingerprint(self._function)
                 with _started_as_lock:
                     _started_as[now] = self._identity["code"]
@@ -69,7 +73,12 @@ class FunctionSampler:
         if "messages" in self._parameters:
             keywords["messages"] = prompt.chat(self._decoding.system)
         arguments = [] if self._parameters[:1] == ["messages"] else [prompt.text]
-        reply = self._function(*arguments, **keywords)
+        try:
+            reply = self._function(*arguments, **keywords)
+        except Exception as error:
+            if self._role != "verifier":
+                raise
+            return Sample("", "failed", error=f"it raised {error!r:.200}")
         if not isinstance(reply, str | Sample):
             raise InputError(f"{function_name(self._function)} must return text or a Sample, not {reply!r}")
         return Sample(reply) if isinstance(reply, str) else reply

@@ -27,7 +27,7 @@ def open_sampler(spec: ModelSpec, k: int = 1) -> Generates:
     """A function, a server's model if there is a base URL, or the local sampler that the config calls for."""
     model = spec.model
     if not isinstance(model, str):
-        return FunctionSampler(model, spec.decoding)
+        return FunctionSampler(model, spec)
     if spec.decoding.base_url:
         from unghost.models.server.sampler import ServerSampler
 
