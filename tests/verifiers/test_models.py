@@ -54,6 +54,11 @@ def test_the_stance_follows_the_replies(replies, stance):
     assert evidence.stance is stance
 
 
+def test_an_answer_that_shares_only_some_words_contradicts():
+    [evidence] = recorded("16 April 2018").verify([says("April 18, 2018")])
+    assert evidence.stance is Stance.CONTRADICTS
+
+
 def test_the_commonest_other_answer_is_quoted():
     [evidence] = recorded("Quito", "Lima", "Lima").verify([says("Cusco")])
     assert evidence.quote == "Lima"

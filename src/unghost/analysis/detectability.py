@@ -7,8 +7,7 @@ import numpy as np
 
 from unghost.analysis.study import Study
 from unghost.options import Statistics
-from unghost.stats.estimate import Floats, Integers, Mask, Measured, Undefined, defined, percentile
-from unghost.stats.estimate import Number as Number
+from unghost.stats.estimate import Floats, Integers, Mask, Measured, Number, Undefined, defined, percentile
 from unghost.stats.hypothesis import permutation_p
 from unghost.stats.ranking import auc, average_precision, placements, rank_test, rejection_ratio, spearman, weighted_auc
 from unghost.stats.resample import Cells, bootstrap

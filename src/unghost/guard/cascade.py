@@ -26,7 +26,7 @@ class Doubt(NamedTuple):
 
 # One verifier shares about one Ghost in ten, so its agreement alone seldom clears an answer.
 AFTER_ONE_OPINION = Doubt(below=4.5, above=1.5)
-AFTER_MORE_OPINIONS = Doubt(below=1.5, above=1.0)
+AFTER_MORE_OPINIONS = Doubt(below=1.0, above=1.0)
 
 
 def cascade(

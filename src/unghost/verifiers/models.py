@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from copy import copy
 from dataclasses import replace
-from statistics import fmean
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -90,13 +89,16 @@ class OtherModel(ABC):
         return [[next(readings) for _ in samples] for samples in arrived]
 
     def _compare(self, pairs: Sequence[tuple[Statement, Reading]]) -> list[_Answer]:
-        """Support is the mean over the two final answers, which may be misread, and the two replies, which say more."""
+        """Support is the mean over the two final answers, which may be misread, and the two replies, which say more.
+
+        Each is squared, since answers that share only some words, as two dates may, are mostly different answers.
+        """
         finals = [(statement.prompt, statement.text, reading.answer or "") for statement, reading in pairs]
         wholes = [(statement.prompt, statement.reply, reading.text) for statement, reading in pairs]
         supports = zip(self._interpreter.support(finals), self._interpreter.support(wholes), strict=True)
         return [
-            _Answer(other, fmean(both), _spelling(answer, other))
-            for (_, answer, other), both in zip(finals, supports, strict=True)
+            _Answer(other, (of_answers**2 + of_replies**2) / 2, _spelling(answer, other))
+            for (_, answer, other), (of_answers, of_replies) in zip(finals, supports, strict=True)
         ]
 
     def _evidence(self, answers: Sequence[_Answer], samples: Replies) -> Evidence:
@@ -184,12 +186,7 @@ class AskedModel(OtherModel):
         started = self._started
         if started and started.at_length == at_length and set(map(_content, prompts)) == {started.content}:
             return started.replies.result() * len(prompts)
-        if isinstance(self.model.spec.model, str):
-            return self._ask(prompts, at_length)
-        # A function that raises on one question must not silence the rest.
-        distinct = {_content(prompt): prompt for prompt in prompts}
-        given = {content: self._ask([prompt], at_length)[0] for content, prompt in distinct.items()}
-        return [given[_content(prompt)] for prompt in prompts]
+        return self._ask(prompts, at_length)
 
     def _ask(self, prompts: Sequence[Prompt], at_length: bool) -> list[Replies]:
         model = self.unhurried_model if at_length else self.model
