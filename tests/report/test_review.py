@@ -58,9 +58,10 @@ def test_a_right_answer_marked_wrong_becomes_a_ghost_and_earlier_labels_are_kept
     assert states.to_list() == ["ghost", "correct", "correct", "ghost", "flickering"]
 
 
-def test_a_served_text_that_is_no_sample_can_be_marked(opened, tmp_path):
-    source = [row(0, "flickering", greedy="Ciudad de los Reyes"), row(1, "correct", greedy="Lima")]
-    unghost.audit(source, served="greedy", **QUICK).save_html(tmp_path / "report.html")
+def test_served_texts_that_are_no_sample_can_be_marked_and_keep_their_labels(opened, tmp_path):
+    source = [row(0, "flickering", greedy="Ciudad de los Reyes"), row(1, "correct", greedy="The capital")]
+    earlier = [{"id": "q1", "response": "The capital", "correct": True}]
+    unghost.audit(source, served="greedy", labels=earlier, **QUICK).save_html(tmp_path / "report.html")
     page = opened(tmp_path / "report.html")
     for key in "jr":
         page.keyboard.press(key)

@@ -85,9 +85,12 @@ def _place(setting: Setting) -> Card:
 
 
 def _labels(setting: Setting) -> Iterator[Card]:
-    for record in setting.study.records:
+    for record, attempt in zip(setting.study.records, setting.study.attempts, strict=True):
+        question = {"id": record.prompt.id, **_place(setting)}
         if record.labels:
-            yield {"id": record.prompt.id, **_place(setting), "correct": record.labels}
+            yield question | {"correct": record.labels}
+        if record.served_label is not None and attempt.answer is not None:
+            yield question | {"response": attempt.answer, "correct": record.served_label}
 
 
 def _fingerprint(settings: Sequence[Setting]) -> str:
