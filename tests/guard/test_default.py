@@ -144,3 +144,27 @@ def test_an_audit_of_a_log_counts_every_reply_to_a_question_that_recurs():
     log += [{"question": f"What is the capital of land {number}?", "response": "Lima"} for number in range(10)]
     (setting,) = unghost.audit(log, verifier=lambda question, claim: claim == "Lima").settings
     assert sum(check.flagged for check in setting.checks) == 5
+
+
+def test_a_sure_model_is_not_passed_while_its_only_verifier_is_down():
+    with mock_server(lambda body: failure(404, "gone")) as server:
+        sure = said("Cusco", "Cusco", logprobs=[[-0.01]] * 2)
+        (checked,) = unghost.check(sure, verifier_model="big", verifier_url=server.url)
+        with pytest.raises(unghost.ModelError, match="no guard was saved"):
+            unghost.fit(simulated(120)[0], verifier_model="big", verifier_url=server.url)
+    assert checked.status == "unchecked"
+    assert checked.flagged
+
+
+def test_rows_of_one_sample_that_share_an_id_are_one_question():
+    rows = [{"id": "q", "question": QUESTION, "response": text} for text in ("Lima", "Cusco", "Lima")]
+    assert [checked.answer for checked in unghost.check(rows)] == ["Lima"]
+
+
+def test_a_refusal_that_is_labelled_right_does_not_count_as_a_false_alarm():
+    passage = "The capital of Peru is Lima."
+    replies = ["The capital of Peru is Lima.", "Unable to answer based on given passages."] * 20
+    rows = [
+        {"question": f"{QUESTION} ({i})", "context": passage, "response": r, "spans": []} for i, r in enumerate(replies)
+    ]
+    assert unghost.fit(rows, checker="words", reader="rules", resamples=100).overall.right.share.value == 0

@@ -172,7 +172,6 @@ def test_one_instruction_over_many_passages_is_many_questions():
         (ANSWERS[:3], {"verifier": [row | {"model": "third"} for row in SECOND]}, "fitted with model 'second'"),
         (simulated(3, k=2)[0], {}, "3 samples a question"),
         (ANSWERS[:3], {"protocol": "paper"}, "--protocol default"),
-        (ANSWERS[:3], {"claims": True}, "without --claims"),
     ],
 )
 def test_contradicting_data_is_refused(fitted, source, options, message):
@@ -258,3 +257,21 @@ def test_a_local_run_gives_a_probe_and_every_signal_that_asks_a_model(cli, tmp_p
     hotter = unghost.sample(tiny.questions(2), model, tmp_path / "hotter", hidden=True, max_tokens=4, temperature=1.5)
     with pytest.raises(InputError, match=r"temperature 0.8"):
         unghost.check(tmp_path / "guard", hotter)
+
+
+def test_a_verifier_that_lacked_some_questions_is_still_needed():
+    guard = unghost.fit(ANSWERS[:500], verifier=SECOND[:480], resamples=100).guard
+    assert {row.status for row in unghost.check(guard, ANSWERS[:20])} == {"unchecked"}
+
+
+def test_evidence_that_a_guard_was_not_fitted_with_still_counts():
+    guard = unghost.fit(ANSWERS[:400], signals="disagreement", resamples=100).guard
+    row = {"question": "What is the capital of Peru?", "responses": ["Lima"] * 3}
+    (alone,) = unghost.check(guard, [row])
+    doubted = unghost.check(guard, [row], verifier=lambda question, claim: False)
+    assert not alone.flagged
+    assert doubted[0].flagged
+    assert "no false-alarm rate is promised" in " ".join(doubted.notes)
+    (grounded,) = unghost.check(guard, [row | {"context": "The capital of Peru is Cusco."}], checker="words")
+    assert grounded.flagged
+    assert grounded.claims

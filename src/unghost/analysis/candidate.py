@@ -45,7 +45,8 @@ class Candidate:
     def classes(self) -> Classes:
         """Right served answers are the negatives. A wrong one to a "correct" question is an error of neither regime."""
         regimes = self.regimes
-        kinds = [~self.wrong, regimes.ghost[self.rows], regimes.flickering[self.rows]]
+        can_repeat = regimes.k > 1
+        kinds = [~self.wrong, regimes.ghost[self.rows] & can_repeat, regimes.flickering[self.rows]]
         of = np.full(len(self.study.records), LEFT_OUT)
         of[self.rows] = np.select(kinds, [RIGHT, GHOST, FLICKERING], OTHER_ERROR)
         return Classes(of, regimes.plurality, regimes.strata, regimes.groups)

@@ -22,7 +22,7 @@ from unghost.api.results import Audit
 from unghost.api.verifying import Verifiers, counting_calls, identified, one_model
 from unghost.corpus.sources import with_column
 from unghost.corpus.tables import paths_of
-from unghost.errors import InputError
+from unghost.errors import InputError, ModelError
 from unghost.guard.checker import Checker
 from unghost.guard.deciding import ALL_SAMPLES, decide
 from unghost.guard.examination import Examination
@@ -41,6 +41,7 @@ from unghost.stats.estimate import Floats
 # With outside evidence the default weights are hard to beat, so learning takes this many right and wrong answers.
 _FEWEST_BESIDE_VERIFIERS = 40
 _REGIME_K = 3
+_MOST_FAILURES = 0.01  # of the questions
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,14 +96,20 @@ def fit(
     require_right_answers(candidate.wrong, candidate.groups, options.fpr)
 
     checker, verifiers = checker_for(start, loaded, options.check, candidate.study.k)
-    checker = replace(checker, functions=wanted.own_signals)
+    fitted_for = _spec(start.spec, loaded, candidate, verifiers, options)
+    checker = replace(checker, guard=replace(start, spec=fitted_for), functions=wanted.own_signals)
+    if start.learned and (
+        added := [each.name for each in checker.verifiers if not start.spec.knows(each.name, each.kind)]
+    ):
+        raise InputError(f"that guard was not fitted with {added[0]}. Leave out --guard, to learn weights for it.")
     learns = guard is None and _can_learn(candidate, checker, wanted, options)
     with counting_calls(checker.verifiers, len(corpus.records)):
         if learns:
             weights = _learn(loaded, candidate, checker, wanted, options)
         else:
-            weights = _keep(start, loaded, candidate, checker, options)
-    spec = _spec(weights.guard.spec, loaded, candidate, verifiers, options)
+            weights = _keep(start, candidate, checker, options)
+    _refuse_failures(weights.examination)
+    spec = identified(verifiers).recorded_in(weights.guard.spec)
     result = _assess(replace(weights, guard=replace(weights.guard, spec=spec)), loaded, candidate, options)
     if out:
         result.guard.save(out)
@@ -135,7 +142,7 @@ def _can_learn(candidate: Candidate, checker: Checker, wanted: Wanted, options: 
     return min(right_left, wrong_left) >= fewest
 
 
-def _keep(guard: Guard, loaded: LoadedSource, candidate: Candidate, checker: Checker, options: FitOptions) -> _Weights:
+def _keep(guard: Guard, candidate: Candidate, checker: Checker, options: FitOptions) -> _Weights:
     """The guard's own weights. None of these questions taught it, so all can set its threshold."""
     study = candidate.study
     if guard.is_default:
@@ -144,7 +151,7 @@ def _keep(guard: Guard, loaded: LoadedSource, candidate: Candidate, checker: Che
         if name not in checker.functions:
             raise InputError(f"the guard was fitted with your function {name}. Give it again, as score=.")
     examination = checker.examine(study.records, study.attempts)
-    guard = replace(guard, trust=examination.trust)
+    guard = replace(guard, spec=checker.guard.spec, trust=examination.trust)
     if guard.learned:
         guard = replace(guard, learned=_allowing_gaps(guard.learned, examination, candidate))
     return _Weights(guard, examination, hold_out_all(candidate.wrong, candidate.groups, options.statistics.seed))
@@ -154,7 +161,7 @@ def _learn(
     loaded: LoadedSource, candidate: Candidate, checker: Checker, wanted: Wanted, options: FitOptions
 ) -> _Weights:
     study, fpr, seed = candidate.study, options.fpr, options.statistics.seed
-    spec = GuardSpec(k=study.k, score_columns=tuple(wanted.columns), score_functions=tuple(wanted.own_signals))
+    spec = replace(checker.guard.spec, score_columns=tuple(wanted.columns), score_functions=tuple(wanted.own_signals))
     checker = replace(checker, guard=Guard(spec), learning=True, weighs_claims=wanted.with_defaults)
     examination = checker.examine(study.records, study.attempts)
     expenses = usable_signals(wanted, checker, examination, candidate)
@@ -173,6 +180,17 @@ def _learn(
         if len(hold_out(single.wrong, single.groups, fpr, seed).train) >= 2 * FEWEST:
             choices.append(choice("one sample", single, single.trainer(of_one, alone), alone, expenses, fpr, seed))
     return _Weights(guard, examination, split, out_of_fold, choices, transfer(candidate, trainer, names, out_of_fold))
+
+
+def _refuse_failures(examination: Examination) -> None:
+    """A threshold that is set while a verifier is down does not hold once it is up."""
+    weighings = examination.weighings.values()
+    failed = [item for weighing in weighings for item in weighing.evidence if item.failed]
+    if len(failed) > _MOST_FAILURES * len(weighings):
+        raise ModelError(
+            f"no guard was saved, because verifiers failed {len(failed):,} times. The first was {failed[0].verifier}: "
+            f"{(failed[0].reason or '').rstrip('.')}. The same command asks only what is missing."
+        )
 
 
 def _allowing_gaps(learned: Learned, examination: Examination, candidate: Candidate) -> Learned:
@@ -194,7 +212,7 @@ def _spec(
     grade, records = options.check.grade, loaded.corpus.records
     model = KnownModel.of(loaded.corpus)
     return replace(
-        identified(verifiers).recorded_in(spec),
+        verifiers.recorded_in(spec),
         model=spec.model if spec.model.name and not model.decoding else model,
         k=candidate.study.k,
         served=grade.source.served,
@@ -204,6 +222,7 @@ def _spec(
         reader=replace(grade.reader, reader_key_env=None),
         reading=dict(loaded.opener.interpreter.versions),
         checking=replace(options.check.checking, checker_key_env=None),
+        had_passages=any(record.prompt.passages for record in records),
         prompt_kinds=familiar_kinds([record.prompt for record in records]),
         datasets=tuple(sorted({record.dataset for record in records if record.dataset})),
         versions=versions(),
@@ -213,8 +232,10 @@ def _spec(
 def _assess(weights: _Weights, loaded: LoadedSource, candidate: Candidate, options: FitOptions) -> Fit:
     """Set the threshold on the guard's own verdicts, and measure the guard that results."""
     examination, rows, statistics = weights.examination, candidate.rows, options.statistics
-    risks = np.array([check.risk for check in decide(weights.guard, examination)], dtype=float)
-    threshold = promising(risks[rows[weights.split.right]], options.fpr)
+    verdicts = decide(weights.guard, examination)
+    risks = np.array([verdict.risk for verdict in verdicts], dtype=float)
+    never_flagged = np.array([verdict.status == "declined" for verdict in verdicts])
+    threshold = promising(np.where(never_flagged, 0.0, risks)[rows[weights.split.right]], options.fpr)
     guard = replace(weights.guard, chosen_threshold=threshold, fpr=options.fpr)
     held_out = np.isin(np.arange(len(risks)), rows[weights.split.held_out])
     trial = Trial(candidate, decide(guard, examination), held_out, statistics)

@@ -1,7 +1,7 @@
 """A guard on answers that already exist: `Guard` and `check`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Unpack, overload
@@ -25,7 +25,7 @@ from unghost.guard.spec import KnownModel
 from unghost.guard.verdict import Checked
 from unghost.options import Checking, CheckOptions, LiveOptions, Runtime, Source, Verifying, configured
 from unghost.options.keywords import CheckKeywords
-from unghost.options.values import FilePath
+from unghost.options.values import FilePath, VerifierFunction
 from unghost.signals.catalogue import custom
 from unghost.verifiers.models import AskedModel
 from unghost.verifiers.protocol import Verifier
@@ -47,7 +47,7 @@ class Guard(SavedGuard):
         source: str,
         responses: Sequence[str | Sample],
         *,
-        verifier: str | Sequence[str] | None = None,
+        verifier: str | Sequence[str] | VerifierFunction | None = None,
         served: str | None = None,
         context: str | Sequence[str] | None = None,
         score: Signals = (),
@@ -67,7 +67,7 @@ class Guard(SavedGuard):
         self,
         question: str,
         responses: Sequence[str | Sample],
-        verifier: str | Sequence[str] | None = None,
+        verifier: str | Sequence[str] | VerifierFunction | None = None,
         served: str | None = None,
         context: str | Sequence[str] | None = None,
         score: Signals = (),
@@ -75,6 +75,8 @@ class Guard(SavedGuard):
         record = one_record(self, question, responses, served, context)
         if verifier is None:
             checker = self._private_checker
+        elif callable(verifier):
+            checker = self._checker_with(Verifying(verifier=(verifier,)), 1)
         else:
             opinions = [verifier] if isinstance(verifier, str) else list(verifier)
             recording = [{"question": question, "responses": opinions}]
@@ -105,7 +107,7 @@ def one_record(
 ) -> Record:
     """One question from Python as a record, unless the guard was fitted for another kind."""
     k = guard.spec.k or 1
-    if isinstance(responses, str) or len(responses) < k:
+    if isinstance(responses, str) or not isinstance(responses, Sized) or len(responses) < k:
         raise InputError(f"the guard needs a list of {k} or more responses to a question")
     if guard.learned and (guard.spec.served is None) != (served is None):
         raise InputError("give `served` text if and only if the guard was fitted with --served")
@@ -151,7 +153,7 @@ def check(
     if threshold is not None:
         threshold = configured(LiveOptions, {"threshold": threshold}).answering.threshold
     options = configured(CheckOptions, as_fitted(saved.spec, keywords))
-    source = load(source, options.grade, gather=(saved.spec.k or 1) > 1)
+    source = load(source, options.grade, gather=(options.grade.source.k or 1) > 1)
     corpus = as_the_guard_needs(source.corpus, saved)
     k = common_k(corpus.records, options.grade.source.k, corpus.name)
     records = [record._replace(samples=record.samples[: options.grade.source.k]) for record in corpus.records]
@@ -255,4 +257,4 @@ def _report_gaps(verdicts: Sequence[Checked]) -> None:
         log.warning("%d answers are unchecked, and so flagged. The first: %s.", len(unchecked), unchecked[0])
     weakened = [verdict.reason for verdict in verdicts if verdict.status == "answered" and verdict.reason]
     if weakened:
-        log.warning("%d answers were judged without a verifier that failed. The first: %s.", len(weakened), weakened[0])
+        log.warning("%d answers were judged on less than the guard expects. The first: %s.", len(weakened), weakened[0])

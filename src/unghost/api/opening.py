@@ -28,7 +28,7 @@ _LABELS: dict[Role, str] = {
     "reader": "Reading replies",
     "checker": "Checking claims",
 }
-_MAY_BE_CHANGED = ("reader", "reader_url", "checker_url", "encoder_dtype")
+_MAY_BE_CHANGED = ("reader", "reader_url", "checker_url", "encoder_dtype", "claims", "checker")
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,10 @@ def open_verifiers(options: Verifying, opener: ModelOpener, guard: SavedGuard, k
     for item, partner in zip(to_ask, partners[len(corpora) :], strict=True):
         name = partner.name if partner else _unique(model_name(item.model), taken)
         decoding = (partner and partner.model.decoding) or {}
-        decoding = decoding | {"base_url": item.url or decoding.get("base_url"), "hidden": False}
+        decoding = decoding | {
+            "base_url": item.url if options.verifier_url else decoding.get("base_url"),
+            "hidden": False,
+        }
         model = opener.model(item.model, "verifier", decoding, item.key_env)
         models.append(AskedModel(name, model, partner.k if partner else options.verifier_k or 1, opener.interpreter))
 
@@ -212,18 +215,9 @@ def _require_as_fitted(guard: SavedGuard, verifiers: Verifiers) -> None:
         )
     if spec.documents is not None and verifiers.documents is None:
         raise InputError("the guard was fitted with documents. Give them with --documents.")
-    if not guard.is_default:
-        return
-    if spec.verifiers and not verifiers.known_models:
+    if guard.is_default and spec.verifiers and not verifiers.known_models:
         names = ", ".join(known.name for known in spec.verifiers)
         raise InputError(f"the guard was fitted with the verifiers {names}. Give --verifier or --verifier-model.")
-    has_more = (
-        len(verifiers.known_models) > len(spec.verifiers)
-        or len(verifiers.functions) > len(spec.verifier_functions)
-        or (verifiers.documents is not None and spec.documents is None)
-    )
-    if has_more:
-        raise InputError("the guard's threshold was set without some of these verifiers. Run fit again with them.")
 
 
 def _unique(name: str, taken: list[str]) -> str:

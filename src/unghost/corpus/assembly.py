@@ -1,11 +1,12 @@
 """A whole table's rows to a corpus."""
 
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from statistics import median
 
 from unghost.corpus.gathering import (
     SampleRow,
+    full_id,
     gathered,
     ids_repeat,
     is_traffic,
@@ -14,7 +15,7 @@ from unghost.corpus.gathering import (
     without_repeats,
 )
 from unghost.corpus.layout import VAGUE, Layout, layout, plain, spelling_in
-from unghost.corpus.records import Corpus, Record, Row
+from unghost.corpus.records import Corpus, Prompt, Record, Row
 from unghost.corpus.rows import RowReader
 from unghost.errors import InputError
 
@@ -43,11 +44,12 @@ class Table:
         has_ids = not self._rows_without_id
         notes = self._notes_on_columns()
         gather = gather and not self._serves_its_one_reply() and bool(self._records[0].prompt.question)
+        gather = gather and not self._labels_parts_of_its_reply()
         one_sample_a_row = len(self._positions) == len(self._records)
         records = self._records
         if has_ids and ids_repeat(records):
             numbers_its_samples = any("sample" in found.parts for found in self._layouts.values())
-            if one_sample_a_row and (gather or numbers_its_samples):
+            if one_sample_a_row and (gather or numbers_its_samples or self._ids_name_questions()):
                 records = gathered(self.name, self._sample_rows(), by_text=False)
             elif gather:
                 records = without_repeats(self.name, records, self._numbers)
@@ -129,6 +131,16 @@ class Table:
         if any(isinstance(value, str) and len(value.split()) > 1 for value in spare):
             return False
         return median(len(record.samples[0].text.split()) for record in self._records) >= _PROSE_WORDS
+
+    def _labels_parts_of_its_reply(self) -> bool:
+        """Offsets and sentences belong to one reply, which must stay the one that is judged."""
+        return bool(self._positions) and not {"spans", "sentence_labels"}.isdisjoint(self._records[0].columns)
+
+    def _ids_name_questions(self) -> bool:
+        """Whether rows that share an id ask the same thing, unlike those of a log whose id is a session's."""
+        prompts: dict[Hashable, Prompt] = {}
+        same = all(prompts.setdefault(full_id(record), record.prompt) == record.prompt for record in self._records)
+        return same and not self._serves_its_one_reply()
 
     def _serves_its_one_reply(self) -> bool:
         """Joining such rows would give a question several served answers."""

@@ -79,7 +79,8 @@ class Checker:
 
     def judges_claims(self, prompt: Prompt) -> bool:
         """Whether a reply to this prompt is judged claim by claim."""
-        weighs_claims = self.guard.is_default or CLAIMS in self.guard.signals
+        guard = self.guard
+        weighs_claims = guard.is_default or CLAIMS in guard.signals or not guard.spec.had_passages or self.claims
         return weighs_claims and self.weighs_claims and (self.claims or bool(prompt.passages))
 
     def ahead(self, prompt: Prompt) -> "Checker":
@@ -105,6 +106,12 @@ class Checker:
         guard, notes = self.guard, []
         if guard.warning:
             notes.append(guard.warning)
+        added = [verifier.name for verifier in self.verifiers if not guard.spec.knows(verifier.name, verifier.kind)]
+        if added and guard.fpr is not None:
+            notes.append(
+                f"This guard was not fitted with {', '.join(added)}. That evidence is weighed as the default guard "
+                "weighs it, and no false-alarm rate is promised until you run fit with it."
+            )
         if guard.fpr is None:
             notes.append(
                 "No false-alarm rate is promised. With 29 right answers, unghost fit sets a threshold for one."

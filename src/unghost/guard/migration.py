@@ -21,6 +21,7 @@ def from_format_1(document: Mapping[str, Any]) -> dict[str, Any]:
         "encoder_dtype": "float32",
         "reading": {"reading": "1", "sameness": "1", "grading": "1", "reader": "rules"},
         "verifiers": verifiers,
+        "had_passages": True,  # it is not recorded, and the weights must go on judging such rows
         "prompt_kinds": [SEVERAL_TURNS, ANY_SYSTEM] if fitted["conversations"] else [],
         "datasets": fitted["datasets"],
         "versions": fitted["versions"],

@@ -12,6 +12,7 @@ from unghost.models.identity import identity_change
 from unghost.options import Checking, Encoders, Reader, Rules
 from unghost.options.values import EncoderPrecision
 from unghost.sampling.plan import differences, pinned
+from unghost.verifiers.protocol import Kind
 
 SEVERAL_TURNS = "several turns"
 ANY_SYSTEM = "another system prompt"
@@ -77,12 +78,24 @@ class GuardSpec:
     """The documents' path, or "" for a table or a retriever given from Python."""
     verifier_functions: tuple[str, ...] = ()
     checking: Checking = field(default_factory=Checking)
+    had_passages: bool = False
     score_columns: tuple[str, ...] = ()
     score_functions: tuple[str, ...] = ()
     prompt_kinds: tuple[str, ...] = ()
     """The kinds of conversation that its questions had, besides a single question."""
     datasets: tuple[str, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def covers_claims(self) -> bool:
+        """Whether the guard's threshold was set on replies with passages, or on their claims."""
+        return self.had_passages or self.checking.claims
+
+    def knows(self, name: str, kind: Kind) -> bool:
+        """Whether the guard was fitted with this verifier."""
+        if kind == "model":
+            return any(known.name == name for known in self.verifiers)
+        return self.documents is not None if kind == "documents" else name in self.verifier_functions
 
     def unlike(self, prompt: Prompt, usual_system: str) -> list[str]:
         """The ways in which a prompt is unlike the guard's questions."""

@@ -38,6 +38,16 @@ class Weighing:
     signals: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     claims: Sequence[CheckedClaim] | None = None
 
+    @property
+    def by_claims(self) -> bool:
+        return self.claims is not None
+
+    @property
+    def lost_its_verifiers(self) -> bool:
+        """Whether a verifier failed and no other spoke. The model's own signals cannot stand in for them."""
+        outside = [item for item in self.evidence if item.kind != "samples"]
+        return any(item.failed for item in outside) and not _any_spoke(outside)
+
 
 @dataclass(frozen=True)
 class AnswerWeigher:
@@ -56,8 +66,7 @@ class AnswerWeigher:
         own_drivers = [self.weights.own_drivers(attempt) for attempt in attempts]
         evidence = self._gather(statements, own_drivers)
         drivers = [
-            from_model | self.weights.outside_drivers(items)
-            for from_model, items in zip(own_drivers, evidence, strict=True)
+            self.weights.drivers(from_model, items) for from_model, items in zip(own_drivers, evidence, strict=True)
         ]
         opinions = Opinions.of(evidence)
         trust = self.trust or learn_trust(opinions, self._log_odds(drivers))
@@ -74,14 +83,9 @@ class AnswerWeigher:
             return evidence
 
         def log_odds_so_far(rows: Sequence[int], gathered: Sequence[Sequence[Evidence]]) -> Floats:
-            drivers = [
-                own_drivers[row] | self.weights.outside_drivers(items)
-                for row, items in zip(rows, gathered, strict=True)
-            ]
+            drivers = [self.weights.drivers(own_drivers[row], items) for row, items in zip(rows, gathered, strict=True)]
             opinions = Opinions.of(gathered)
-            log_odds = self._log_odds(drivers) + Trust().log_odds(opinions)
-            # A model is sure of its Ghosts too, so its own signals never settle a verdict.
-            return np.where([_any_spoke(items) for items in gathered], log_odds, 0.0)
+            return self._log_odds(drivers) + Trust().log_odds(opinions)
 
         return cascade(statements, evidence, costly, log_odds_so_far, self.doubt_around)
 
