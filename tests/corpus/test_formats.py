@@ -156,3 +156,10 @@ def test_the_limit_on_a_line(tmp_path, monkeypatch):
     (tmp_path / "t.jsonl").write_text(JSON + " " * 2**21 + JSON, encoding="utf-8")
     with pytest.raises(InputError, match="a line that is over the limit"):
         read_generations(tmp_path / "t.jsonl", {})
+
+
+@pytest.mark.parametrize(("answer", "encoding"), [("Où", "cp1252"), ("£5 – “a”", "cp1252"), ("Москва", "cp1251")])
+def test_a_small_file_from_excel_keeps_its_letters(tmp_path, answer, encoding):
+    path = tmp_path / "t.csv"
+    path.write_bytes(f"question,answer,response\r\nx,{answer},y\r\n".encode(encoding))
+    assert read_generations(path, {}).records[0].answers == (answer,)

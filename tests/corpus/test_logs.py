@@ -148,7 +148,8 @@ def test_an_index_is_not_confused_with_an_option_that_is_a_number():
     ],
 )
 def test_rows_to_be_checked_are_never_merged(given, ids):
-    rows = [{"id": id, "question": PERU, "response": reply} for id, reply in zip(given, "xxy", strict=True)]
+    asked = zip(given, [PERU, "And of Chile?", PERU], "xxy", strict=True)
+    rows = [{"id": id, "question": question, "response": reply} for id, question, reply in asked]
     records = read_generations(rows, {}, gather=False).records
     assert [record.prompt.id for record in records] == ids
     assert [texts(record) for record in records] == [["x"], ["x"], ["y"]]

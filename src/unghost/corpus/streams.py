@@ -18,6 +18,7 @@ log = logging.getLogger("unghost")
 STANDARD_INPUT = "-"
 PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _BLOCK = 2**18
+_LEAST_CONFIDENCE = 0.05  # a few accents fit every Latin code page alike, and Excel's usual one is then the likeliest
 
 
 class File(NamedTuple):
@@ -117,7 +118,8 @@ def _encoding(block: bytes, name: str) -> str:
     start = next(position for position, line in enumerate(lines) if not _is_plain(line))
     sample = b"".join(lines[start:])
     era = chardet.EncodingEra.MODERN_WEB
-    encoding = chardet.detect(sample, encoding_era=era, max_bytes=len(sample), prefer_superset=True)["encoding"]
+    guess = chardet.detect(sample, encoding_era=era, max_bytes=len(sample), prefer_superset=True)
+    encoding = guess["encoding"] if guess["confidence"] >= _LEAST_CONFIDENCE else "Windows-1252"
     if encoding and not encoding.lower().startswith("utf"):
         log.warning("%s is not UTF-8, and is read as %s. If its letters look wrong, save it as UTF-8.", name, encoding)
     return encoding or "utf-8"
