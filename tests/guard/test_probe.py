@@ -35,6 +35,13 @@ def test_the_probe_ranks_rows_that_it_never_saw(states, labels):
     assert roc_auc_score(labels[200:], probe(states[200:].reshape(100, -1))) > 0.85
 
 
+def test_the_units_of_the_states_change_no_score(states, labels):
+    rescaled = states * np.linspace(0.1, 30, 200, dtype=np.float32) + 50
+    first, _ = Probes(states, labels, ROWS).fit(ROWS[:200])
+    second, _ = Probes(rescaled, labels, ROWS).fit(ROWS[:200])
+    np.testing.assert_allclose(first(states.reshape(300, -1)), second(rescaled.reshape(300, -1)), atol=1e-3)
+
+
 def test_a_copy_of_a_row_does_not_leak_into_its_held_out_score(noise, labels):
     twice = np.tile(ROWS, 2)
     _, held_out = Probes(noise[twice], labels[twice], twice).fit(np.arange(600))

@@ -59,11 +59,11 @@ class Probes:
 
 
 class _Layer:
-    """One layer's standardised states, and their Gram matrix."""
+    """How one layer's states are standardised, and the Gram matrix of the result."""
 
     def __init__(self, states: Floats) -> None:
-        self.scaled, self.centre, self.scale = standardise(states)
-        self.gram = self.scaled @ self.scaled.T
+        scaled, self.centre, self.scale = standardise(states)
+        self.gram = scaled @ scaled.T
         self.gram /= states.shape[1]
 
 
@@ -88,10 +88,13 @@ class _Ridges:
         """The probe learned from those of `self.rows` that are in `rows`, and a held-out score for each of them."""
         dual, held_out = self._ridge(layers, penalty).fit(np.isin(self.rows, rows), self._labels, self._groups)
         centre, weights = np.zeros((2, *self._states.shape[1:]), dtype=dual.dtype)
+        dual_of_all = np.zeros(len(self._states), dtype=dual.dtype)  # so that the states need not be copied
+        dual_of_all[self.rows] = dual
         for index in layers:
             layer = self._layer(index)
             centre[index] = layer.centre
-            weights[index] = dual @ layer.scaled / (layer.scale * len(layer.scale) * len(layers))
+            centred_sum = dual_of_all @ self._states[:, index] - dual.sum() * layer.centre
+            weights[index] = centred_sum / (layer.scale**2 * len(layer.scale) * len(layers))
         return Linear(centre.ravel(), weights.ravel(), np.asarray(dual.sum(), dtype=float)), held_out
 
     def _ridge(self, layers: Layers, penalty: float) -> SubsetRidge:
