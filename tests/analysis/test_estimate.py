@@ -45,7 +45,7 @@ def test_without_labels_the_estimate_is_the_mean_risk():
     assert found.repeated_share.value == pytest.approx((0.6 + 2.7) / 4.2)
 
 
-@pytest.mark.parametrize(("right", "wrong", "margin"), [(0.0, 1.0, 0.1), (0.5, 0.5, 0.3)])
+@pytest.mark.parametrize(("right", "wrong", "margin"), [(0.0, 1.0, 0.15), (0.5, 0.5, 0.3)])
 def test_without_labels_no_number_of_rows_makes_the_interval_tight(right, wrong, margin):
     found = estimate_errors(studied(LOG * 100), risks_of(LOG * 100, right, wrong), Statistics()).wrong_share
     assert found.high - found.value >= margin - 1e-9

@@ -15,7 +15,7 @@ from unghost.verifiers.protocol import Evidence, Stance
 
 # Without labels, the mean risk is taken to be off by up to the first of these where every risk is 0 or 1, and by up to
 # the second where every risk is a half.
-_DECIDED_ERROR = 0.1
+_DECIDED_ERROR = 0.15
 _UNDECIDED_ERROR = 0.35
 
 
