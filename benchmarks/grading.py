@@ -1,6 +1,7 @@
-"""Agreement of the grader with human judges.
+"""Agreement of the grader with a data set's own verdicts.
 
-Questions are split in two by a checksum of their text. The rules were developed on one half; the other is reported.
+Questions are split in four by a checksum of their text. The rules were developed on three quarters. No row of the
+fourth was read, but its totals were seen, so it is validation data.
 """
 
 import argparse
@@ -8,33 +9,47 @@ import json
 import zlib
 from pathlib import Path
 
-from unghost.answers.grade import grade
-from unghost.options import Rules
+import unghost
+
+WAYS = {"containment": {"protocol": "paper"}, "rules alone": {"reader": "rules"}, "default": {}}
 
 
-def half(path, held_out):
+def rows_of(path, part):
     rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
-    return [row for row in rows if zlib.crc32(row["question"].encode()) % 2 == held_out]
+    if part == "all":
+        return list(rows)
+    return [row for row in rows if (zlib.crc32(row["question"].encode()) % 4 == 3) == (part == "validation")]
 
 
-def passes(row, protocol="default"):
-    return bool(grade(row["question"], row["answers"], row["response"].strip(), Rules(protocol=protocol)).correct)
-
-
-def agreement(rows, protocol):
-    """The share of verdicts that match the judges', and the share of passed answers that they judged wrong."""
-    verdicts = [(passes(row, protocol), row["human_correct"]) for row in rows]
-    passed = [human for ours, human in verdicts if ours]
-    return sum(ours == human for ours, human in verdicts) / len(rows), passed.count(False) / len(passed)
+def agreement(rows, options):
+    """The shares of grades that match the verdicts, of passes that were judged wrong, and of replies left ungraded."""
+    source = [
+        {"question": row["question"], "answers": row["answers"], "responses": row.get("responses") or [row["response"]]}
+        for row in rows
+    ]
+    ours = [correct for graded in unghost.grade(source, **options) for correct in graded.correct]
+    theirs = [verdict for row in rows for verdict in row.get("expected") or [row["human_correct"]]]
+    pairs = list(zip(ours, theirs, strict=True))
+    passed = [verdict for correct, verdict in pairs if correct]
+    agrees = sum(bool(correct) == verdict for correct, verdict in pairs) / len(pairs)
+    return len(pairs), agrees, passed.count(False) / max(len(passed), 1), ours.count(None) / len(pairs)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", type=Path, nargs="+", help="JSON Lines: question, answers, response, human_correct")
-    parser.add_argument("--development", action="store_true", help="score the development half")
+    parser.add_argument(
+        "files",
+        type=Path,
+        nargs="+",
+        help="JSON Lines: question, answers, and either response and human_correct or responses and expected",
+    )
+    parser.add_argument("--part", choices=["validation", "development", "all"], default="validation")
     arguments = parser.parse_args()
     for path in arguments.files:
-        rows = half(path, held_out=not arguments.development)
-        for protocol in ("paper", "default"):
-            agrees, wrong = agreement(rows, protocol)
-            print(f"{path.stem}, {len(rows)} answers, {protocol}: agrees {agrees:.1%}; of passed, wrong {wrong:.1%}")
+        rows = rows_of(path, arguments.part)
+        for name, options in WAYS.items():
+            count, agrees, wrong, ungraded = agreement(rows, options)
+            print(
+                f"{path.stem}, {count} replies, {name}: agrees {agrees:.2%}; of passed, wrong {wrong:.2%}; "
+                f"ungraded {ungraded:.2%}"
+            )

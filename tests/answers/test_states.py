@@ -197,11 +197,9 @@ def test_reasoning_is_never_graded():
         "Lima",
         ["<think>Perhaps Lima.</think>Cusco", "Perhaps Lima.</think>Cusco", "<think>Perhaps Lima"],
     )
-    assert (found.correct, found.status, found.state) == (
-        [False, False, None],
-        ["answered", "answered", "lost"],
-        "excluded",
-    )
+    assert found.correct == [False, False, None]
+    assert found.status == ["answered", "answered", "lost"]
+    assert found.state == "excluded"
 
 
 def test_a_reply_cut_off_while_restating_the_question_is_lost():
@@ -215,17 +213,16 @@ def test_repeated_abstention_is_a_ghost_only_in_the_paper():
         "abstained",
         "ghost",
     ]
-    assert (tried("Who?", refusals).disagreement, tried("Who?", refusals).answer) == (1, None)
+    assert tried("Who?", refusals).disagreement == 1
+    assert tried("Who?", refusals).answer is None
 
 
 def test_single_linkage_and_the_served_answer():
     one = tried("Who?", ["Bob", "Ada Byron", "Byron King", "Ada Byron King"])
-    assert (one.clusters, one.plurality, one.disagreement, one.answer) == (
-        (0, 1, 1, 1),
-        0.75,
-        pytest.approx(4 / 6),
-        "Ada Byron",
-    )
+    assert one.clusters == (0, 1, 1, 1)
+    assert one.plurality == 0.75
+    assert one.disagreement == pytest.approx(4 / 6)
+    assert one.answer == "Ada Byron"
     assert tried("Who?", ["I don't know", "Eve", "Bob", "Bob", "Eve"]).answer == "Eve"
     assert graded("Who?", "Ada", ["Eve", "Eve", "Bob", "Cy"]).state == "flickering"
 
@@ -238,4 +235,5 @@ def test_single_linkage_and_the_served_answer():
 )
 def test_agreement_does_not_depend_on_order(responses, random):
     one, other = tried("Who?", responses), tried("Who?", random.sample(responses, len(responses)))
-    assert (one.plurality, one.disagreement) == (other.plurality, other.disagreement)
+    assert one.plurality == other.plurality
+    assert one.disagreement == other.disagreement

@@ -10,7 +10,8 @@ BEHAVIOURS = ("verbatim repeat", "paraphrased repeat", "diverse", "fragmented", 
 
 def behaviour(one: Attempt) -> str:
     """The first of these that holds for most samples: they decline, are fragments, have the same words, or agree."""
-    k, spelled = len(one.samples), [words(text) for text in one.responses]
+    k = len(one.samples)
+    spelled = [words(text) for text in one.responses]
     if 2 * sum(bool(one.responses[i].strip(" .")) for i in one.declined) > k:
         return "repeated abstention"
     if 2 * sum(_is_fragment(one, position) for position in range(k)) > k:
@@ -23,11 +24,11 @@ def behaviour(one: Attempt) -> str:
 def _is_fragment(one: Attempt, position: int) -> bool:
     """Blank, a lone letter, breaking off on a function word, or nothing but the words of an open question."""
     text = one.responses[position]
-    own = words(text)
+    written = words(text)
     if (
-        not own
+        not written
         or (len(text) == 1 and text.isascii() and text.isalpha())
-        or (own[-1] in FUNCTION_WORDS and text[-1].islower())
+        or (written[-1] in FUNCTION_WORDS and text[-1].islower())
     ):
         return True
     return not one.two_way and stems(content_words(text)) <= read_question(one.question).echo

@@ -29,7 +29,7 @@ Grader = Callable[[Sequence[Case]], Sequence[Grade]]
 
 DECLINED = Grade(False, reason="declined")
 _LOST = Grade(None, reason="lost")
-_AT_ONCE = 500  # questions read, graded and clustered while their words are still remembered
+_AT_ONCE = 300  # questions read, graded and clustered while their words are still remembered
 
 
 class Verdict(Compact, frozen=True):

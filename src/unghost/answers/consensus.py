@@ -6,7 +6,7 @@ from itertools import combinations
 from unghost.answers.paper import abstains
 from unghost.answers.questions import Question, read_question, read_whole_question
 from unghost.answers.reading import Reading, read_by_rules, unanswered, whole
-from unghost.answers.sameness import agree, gist
+from unghost.answers.sameness import agree, gists
 from unghost.answers.sentences import first_sentence
 from unghost.answers.status import Status, status_of
 from unghost.answers.words import words
@@ -198,8 +198,8 @@ def _agreeing(
     answers = {readings[group[0]].answer for group in groups}
     if len(answers) == 1 and rules.protocol != "paper":
         return list(combinations(groups, 2))
-    gists = {group[0]: gist(readings[group[0]], question, rules) for group in groups}
-    return [(a, b) for a, b in combinations(groups, 2) if agree(gists[a[0]], gists[b[0]], rules)]
+    compared = zip(groups, gists([readings[group[0]] for group in groups], question, rules), strict=True)
+    return [(a, b) for (a, first), (b, second) in combinations(compared, 2) if agree(first, second, rules, question)]
 
 
 def _served(replies: Replies, largest: int | None) -> int | None:

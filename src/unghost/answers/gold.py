@@ -3,6 +3,7 @@
 import re
 
 from unghost.answers.marks import marked
+from unghost.answers.memo import remembered
 
 _REMARK = re.compile(
     r",? (?:who|whose|which) (?=[a-z]+ \S)|, (?:in|with|at|an?|the) |(?<=[a-z]{3})\. (?=[A-Z][a-z]* [a-z])"
@@ -12,12 +13,12 @@ _REMARK = re.compile(
 _ALSO_ACCEPTED = re.compile(r"(?i)\((?:also )?(?:accept|or|aka|also known as) ([^()]+)\)")
 _DIRECTION = re.compile(r"(?i)(?:down|through|via|using|inside|within) (?:an?|the) (?=\S+ \S)")
 _NAME = re.compile(r"\w+(?: \w+){0,2}").fullmatch
-_SHORTEST_SOLUTION = 24  # characters
+_MAY_BE_MARKED = re.compile(r"[#{<\n]|\. .*nswer").search
 
 
 def final_gold(alias: str) -> str:
     """The alias or, if it is a worked solution, the answer that it marks."""
-    if len(alias) < _SHORTEST_SOLUTION and "#" not in alias:
+    if not _MAY_BE_MARKED(alias):
         return alias
     mark = marked(alias)
     if mark and (mark.closed or any(stop in alias[: mark.extent.start] for stop in (". ", "\n"))):
@@ -25,6 +26,7 @@ def final_gold(alias: str) -> str:
     return alias
 
 
+@remembered
 def gold_answers(alias: str) -> list[str]:
     """The alias, and each part that stands for it: Cher, for "Cher, who was then 52"."""
     if _NAME(alias):

@@ -106,7 +106,8 @@ def statement_of(reading: Reading, offered: Sequence[Extent]) -> str:
     """The sentence that holds the answer, less any clause that is set against it."""
     text = reading.text
     around = [part for part in offered if part.start < reading.end and reading.start < part.end]
-    start, end = around[0].start, around[-1].end
+    start = around[0].start
+    end = around[-1].end
     for contrast in CONTRAST.finditer(text, start, end):
         if contrast.end() <= reading.start:
             start = contrast.end()
@@ -130,7 +131,8 @@ def _is_rival(question: Question, alias: str, reading: Reading, statement: str, 
     is_bare = len(statement.split()) <= _BARE_WORDS and reading.text.startswith(statement) and "\n" not in reading.text
     if not (is_bare or (reading.confident and restates(statement, question, _RESTATING))):
         return False
-    given, wanted = words(answer), words(alias)
+    given = words(answer)
+    wanted = words(alias)
     is_sibling = len(given) == len(wanted) > 1 and given[-1] == wanted[-1]  # Emily Brontë for Charlotte Brontë
     if not is_sibling and not content_words(answer).isdisjoint(content_words(alias)):
         return False
@@ -156,7 +158,8 @@ def _verbatim(aliases: Sequence[str], response: str) -> str | None:
 def _in_another_script(question: Question, aliases: Sequence[str], answer: str) -> bool:
     if answer.isascii() and aliases[0].isascii():
         return False
-    given, gold = scripts_of(answer), frozenset().union(*map(scripts_of, aliases))
+    given = scripts_of(answer)
+    gold = frozenset().union(*map(scripts_of, aliases))
     if any(map(str.isdigit, answer)) and all(any(map(str.isdigit, alias)) for alias in aliases):
         return False  # numbers can be compared in any script
     return bool(given) and given.isdisjoint(gold or scripts_of(question.text))

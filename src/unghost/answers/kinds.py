@@ -8,7 +8,7 @@ from unghost.answers.denials import asserted
 from unghost.answers.identifiers import has_identifier, is_identifier
 from unghost.answers.languages import language_of
 from unghost.answers.localising import local_spellings
-from unghost.answers.maths import is_maths, lone_number, same_maths, value_of, without_latex
+from unghost.answers.maths import is_formula, is_maths, lone_number, same_maths, value_of, without_latex
 from unghost.answers.naming import named_alias
 from unghost.answers.questions import Question
 from unghost.answers.units import same_amount
@@ -27,7 +27,7 @@ class Grade(Compact, frozen=True):
 WRONG = Grade(False)
 TOO_HARD = Grade(None, reason="a formula that could not be compared in time")
 
-_ONLY_WORDS = re.compile(r"[A-Za-z ,.'-]*").fullmatch
+_ONLY_WORDS = re.compile(r"[A-Za-z ,.'\"\n!()-]*").fullmatch
 _EASTERN_COUNT = re.compile(r"(?:第 ?|约 ?)?([\d.]+) ?[\u3040-\u9fff]{1,3}[.。]?")
 _VERSION_MARK = re.compile(r"\bv(?=\d+\.\d)")
 _NAME_DOT = re.compile("[·•・‧]")
@@ -40,16 +40,18 @@ def compared(question: Question, aliases: Sequence[str], answer: str) -> Grade:
     language = language_of(question.text)
     if language == "en" and not answer.isascii() and language_of(answer) in ("zh", "ja"):
         language = language_of(answer)
-    if language == "en" and _ONLY_WORDS(answer) and _ONLY_WORDS("".join(aliases)):
-        return _graded(named_alias(question, aliases, answer))
+    if language == "en" and _is_only_words(answer) and "\\" not in "".join(aliases):
+        names = [alias for alias in aliases if " " in alias or not is_identifier(alias)]
+        return _graded(named_alias(question, names, answer) if names else None)
     plain = _VERSION_MARK.sub("", without_latex(answer))
     worded: dict[str, str] = {}
     undecided = False
+    may_be_maths = len(plain) == 1 or value_of(plain) is not None or is_formula(plain)
     for alias in aliases:
         gold = without_latex(alias)
         if is_identifier(gold):
             same: bool | None = has_identifier(gold, asserted(answer, question))
-        elif is_maths(gold, plain):
+        elif may_be_maths and is_maths(gold, plain):
             same = same_maths(gold, plain)
         elif "/" in gold + plain and _gives_fraction(gold, asserted(plain, question)):
             same = True
@@ -65,6 +67,11 @@ def compared(question: Question, aliases: Sequence[str], answer: str) -> Grade:
         if named := named_alias(question, list(worded), spelling) or _same_in_part(list(worded), spelling):
             return Grade(True, worded[named])
     return TOO_HARD if undecided else WRONG
+
+
+def _is_only_words(answer: str) -> bool:
+    """Whether an answer can be no number, formula or code."""
+    return len(answer) > 2 and bool(_ONLY_WORDS(answer)) and "".join(words(answer)).isalpha()
 
 
 def _gives_fraction(gold: str, sentence: str) -> bool:
@@ -108,6 +115,8 @@ def _same_in_part(aliases: Sequence[str], answer: str) -> str | None:
     for alias in aliases:
         if same_amount(alias, answer):
             return alias
+        if alias.isascii():
+            continue
         if (count := _EASTERN_COUNT.fullmatch(alias)) and value_of(count[1]) == value_of(answer) is not None:
             return alias
         *given_names, surname = _NAME_DOT.split(alias.partition("（")[0].partition(" (")[0].strip())

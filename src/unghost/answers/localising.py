@@ -107,7 +107,8 @@ def _converter() -> "OpenCC":
 
 def _translated(text: str, language: str) -> str:
     """The text with its number words in digits, and the months, units and scales beside a number in English."""
-    numbers, names = _number_words(language), _names(language)
+    numbers = _number_words(language)
+    names = _names(language)
     found = list(_WORD.finditer(text))
     folded = [fold(word[0]) for word in found]
     edits: list[tuple[int, int, str]] = []

@@ -45,7 +45,8 @@ def without_latex(text: str) -> str:
 
 
 def _slashed(fraction: re.Match[str]) -> str:
-    before, after = fraction.string[: fraction.start()], fraction.string[fraction.end() :]
+    before = fraction.string[: fraction.start()]
+    after = fraction.string[fraction.end() :]
     if re.match(r"[\\a-z(^]", after) or before.endswith("^"):  # a factor of a longer formula
         return fraction[0]
     gap = " " if before[-1:].isdigit() else ""
@@ -98,7 +99,8 @@ def _has_words(text: str) -> bool:
 
 def same_maths(gold: str, answer: str) -> bool | None:
     """Whether two answers of which `is_maths` holds are equal, or None where that cannot be told in time."""
-    wanted, given = value_of(gold), value_of(answer)
+    wanted = value_of(gold)
+    given = value_of(answer)
     if wanted is None or given is None:
         return gold.replace(" ", "") == answer.replace(" ", "") or same_formula(_as_latex(gold), _as_latex(answer))
     places = [len(decimals) for decimals in re.findall(r"\.(\d+)", f"{gold} {answer}")]

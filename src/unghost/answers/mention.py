@@ -52,7 +52,9 @@ def _abbreviates(alias: Phrase, reply: Phrase, question: Question) -> bool:
     """
     sentence = first_sentence(reply.text)
     if len(alias.words) == 1:
-        names = map(phrase, _NAME.findall(sentence) if _ACRONYM.search(alias.text) else ())
+        if not _ACRONYM.search(alias.text):
+            return False
+        names = map(phrase, _NAME.findall(sentence))
         return any(initials(name.words) == alias.words[0] and not stems(name.words) <= question.echo for name in names)
     short = initials(alias.words)
     written = alias.cased and not alias.common and short not in question.echo
@@ -65,8 +67,11 @@ def _align(alias: Phrase, reply: Phrase, anchor: int, at: int) -> dict[int, int]
     nearby = range(max(0, at - reach), min(len(reply.words), at + reach + 1))
     places = {anchor: at}
     for i, word in enumerate(alias.words):
-        for place in sorted(nearby, key=lambda place: abs(place - (at + i - anchor))) if i != anchor else ():
-            other, touching = reply.words[place], abs(place - at) <= abs(i - anchor)
+        if i == anchor:
+            continue
+        for place in sorted(nearby, key=lambda place: abs(place - (at + i - anchor))):
+            other = reply.words[place]
+            touching = abs(place - at) <= abs(i - anchor)
             initial = touching and (word[0] == other or other[0] == word) and not is_number(word)
             if place not in places.values() and (same_word(word, other, backed=touching or alias.is_list) or initial):
                 places[i] = place
@@ -74,7 +79,8 @@ def _align(alias: Phrase, reply: Phrase, anchor: int, at: int) -> dict[int, int]
     if anchor == 1 and 0 not in places and _INITIALS.match(alias.text):  # Joanne Rowling for J. K. Rowling
         given = [reply.words[place] for place in range(max(0, at - 4), at) if reply.runs[place] == reply.runs[at]]
         spelled = initials([name for name in given if name not in TITLES and name not in reply.common])
-        places |= {0: at - 1} if spelled and alias.words[0].startswith(spelled) else {}
+        if spelled and alias.words[0].startswith(spelled):
+            places[0] = at - 1
     return places
 
 

@@ -93,7 +93,8 @@ def _named(question: Question, aliases: Sequence[str], response: str) -> str | N
         for spelling in _spellings(alias):
             wanted = phrase(spelling)
             if FUNCTION_WORDS.issuperset(wanted.words):  # The Who, or It
-                sentence, size = words(first_sentence(reply.text)), len(wanted.words)
+                sentence = words(first_sentence(reply.text))
+                size = len(wanted.words)
                 if sentence[-size:] == wanted.words or (size > 1 and sentence[:size] == wanted.words):
                     return alias
             elif not stems(wanted.words) <= question.echo:
@@ -127,8 +128,7 @@ def _offered(question: Question, aliases: Sequence[str], alias: str, response: s
 
 def echoes(question: str, alias: str) -> bool:
     """Whether an alias says nothing that the question does not."""
-    alias_stems = stems(content_words(alias))
-    return (
-        any(word[:3] in fold(question) or not word.isalpha() for word in alias_stems)
-        and alias_stems <= read_question(question).echo
-    )
+    asked = fold(question)
+    if not any(word[:3] in asked or not word.isalpha() for word in words(alias)):
+        return False
+    return stems(content_words(alias)) <= read_question(question).echo

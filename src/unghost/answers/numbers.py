@@ -39,7 +39,8 @@ def numerals(tokens: Sequence[str]) -> list[str]:
     result: list[str] = []
     i = 0
     while i < len(tokens):
-        token, after_number = tokens[i], bool(result) and is_number(result[-1])
+        token = tokens[i]
+        after_number = bool(result) and is_number(result[-1])
         if after_number and token in UNITS and not (token == "second" and _joins(result[-1], 2)):
             result.append(UNITS[token])
         elif token in ("jan", "mar") and (after_number or is_number("".join(tokens[i + 1 : i + 2]) or token)):
@@ -68,7 +69,8 @@ def _read(tokens: Sequence[str], start: int) -> tuple[str, int]:
         return fraction, start + 2
     if is_number(first) and (len(first) > 24 or first.count(".") > 1 or "/" in first or not first[-1].isdigit()):
         return first, start + 1  # a serial number, a version, a fraction or a decade
-    total, group = Decimal(0), Decimal(_VALUES.get(first) or _SCALES.get(first) or (first if is_number(first) else 0))
+    total = Decimal(0)
+    group = Decimal(_VALUES.get(first) or _SCALES.get(first) or (first if is_number(first) else 0))
     end = start + 1
     while end < min(len(tokens), start + 16):
         skip = tokens[end] == "and" and tokens[end - 1] in _SCALES and end + 1 < len(tokens)

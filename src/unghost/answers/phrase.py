@@ -39,7 +39,9 @@ def phrase(text: str) -> Phrase:
     meant = text if text.islower() else _NOT_NAMES.sub("", text)
     parts = _CLAUSE.split(meant)
     clauses = [words(part) for part in parts if len(parts) > 1 and any(map(str.isalnum, part))] or [words(meant)]
-    kept, joins, join = [], [], ""
+    kept = []
+    joins = []
+    join = ""
     for clause in clauses:
         for i, word in enumerate(clause):
             if word not in FUNCTION_WORDS or is_unspaced(word) or (word == "a" and i == len(clause) - 1):
@@ -68,7 +70,8 @@ def phrase(text: str) -> Phrase:
 
 def occurrences(alias: Phrase, reply: Phrase) -> int:
     """How often the reply has the alias letter for letter, wherever the spaces fall."""
-    wanted, text = "".join(alias.words), "".join(reply.words)
+    wanted = "".join(alias.words)
+    text = "".join(reply.words)
     if not wanted or wanted not in text:
         return 0
     starts = dict(zip(accumulate(map(len, reply.words), initial=0), range(len(reply.words) + 1), strict=True))

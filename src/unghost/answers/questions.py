@@ -92,7 +92,8 @@ def _alternatives(text: str) -> list[str]:
     if earlier and not _ASKS.search(left) and not "".join(later).strip():  # "Which is longer, the Nile or the Rhine?"
         listed = takewhile(lambda part: len(part.split()) <= 3 and not _ASKS.search(part), reversed(earlier[1:]))
         return [part for part in (*listed, left, right) if part.strip()]
-    before, after = _name(left.split()[::-1])[::-1], _name(right.split())
+    before = _name(left.split()[::-1])[::-1]
+    after = _name(right.split())
     if before and after:  # "Is the Nile or the Rhine longer?"
         return [" ".join(before), " ".join(after)]
     size = len(content_words(right))

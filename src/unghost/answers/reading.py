@@ -24,12 +24,16 @@ Method = Literal["terse", "marked", "working", "rules", "reader", "refusal"]
 
 _SHORT_SENTENCE = 8  # words that the question lacks; more than that after a label is prose
 _BARE_WORDS = 3
-_FEW_PLAIN_WORDS = re.compile(r"(?:It is )?([A-Z0-9][a-z0-9]*(?: [A-Z0-9][a-z0-9]*){0,2}|[a-z]+)\.?").fullmatch
-# A reply of a few plain words needs a closer look only if it has one of these.
+_ONE_CLAUSE = re.compile(r"(?:It is (?=[A-Z0-9][^.]{0,40}\.$))?(\w++(?:(?: |-|'s )\w++){0,6})\.?", re.ASCII).fullmatch
+# A reply of one short clause is its own answer unless it has one of these words, which call for a closer look.
 _TELLING = listed(
-    "i we no not none nothing cannot unable impossible hard insufficient unknown unanswerable unclear unsure uncertain "
-    "idk dunno dont please contact consult ask check try visit answer is sijui sifahamu sina siwezi sikupata sijapata "
-    "sielewi haijulikani unbekannt desconozco bilmiyorum keine non ni nie nao pas aucune geen tidak"
+    "i we you your my me sorry thanks thank hello hi help question please answer option correction contact consult "
+    "ask check try visit speak talk refer reach will no not none nothing neither never cannot unable impossible hard "
+    "difficult insufficient unknown unanswerable unclear unsure uncertain incomplete ambiguous silent missing needed "
+    "required idk dunno dont lack lacks fail fails ai unavailable information connect transfer escalate "
+    "nicht nichts kein keine keinen unbekannt sie ich antwort ne pas aucun aucune veuillez contactez reponse non nao "
+    "ni desconozco respuesta risposta resposta contacte contatta contatti contato niet geen antwoord nie tidak khong "
+    "bilmiyorum sijui sifahamu sina siwezi sikupata sijapata sielewi hakuna haijulikani wasiliana jibu"
 )
 _FULL_STOP = re.compile(r"(?<!\.)[.。।][*_\"'”’)\]]*$")
 CONTRAST = re.compile(r"[,;] (?:while|whereas|(?:al)?though|but|however)\b|; | \((?=[^()]* (?:is|was) )")
@@ -79,20 +83,20 @@ def unanswered(text: str, *, asserts: bool, method: Method = "refusal") -> Readi
 
 def read_by_rules(text: str, question: Question) -> Reading:
     """Read a reply that holds no reasoning. The method is "rules" wherever a reader model would do better."""
-    plain = _FEW_PLAIN_WORDS(text)
-    if plain and _TELLING.isdisjoint(plain[1].lower().split()):
-        return Reading(text, plain[1], *plain.span(1), True, "terse")
+    clause = _ONE_CLAUSE(text)
+    if clause and _TELLING.isdisjoint(written := clause[1].lower().split()):
+        return whole(text) if len(written) > _BARE_WORDS else Reading(text, clause[1], *clause.span(1), True, "terse")
     if is_degenerate(text):
         return unanswered(text, asserts=False)
     reply = before_new_question(text)
     mark = marked(reply)
     correction = corrected(reply, mark.extent.end if mark and mark.closed else mark.extent.start if mark else 0)
-    if correction is not None and (answer := _first_answer(reply, question, correction)):
-        return found_at(text, answer, "marked")
+    if correction is not None and (extent := _first_answer(reply, question, correction)):
+        return found_at(text, extent, "marked")
     if mark and mark.closed:
         return _closed_answer(text, mark.extent.trimmed(text), question)
-    if mark and (answer := _first_answer(reply, question, mark.extent.start)):
-        return found_at(text, answer, "marked")
+    if mark and (extent := _first_answer(reply, question, mark.extent.start)):
+        return found_at(text, extent, "marked")
     parts = parts_of(reply, question)
     if mark and not (after := parts_of(reply, question, mark.extent.start)).offered and after.refuses:
         return unanswered(text, asserts=after.asserts or _says_more(reply[: mark.extent.start]))
@@ -132,6 +136,8 @@ def _first_answer(reply: str, question: Question, start: int) -> Extent | None:
         return None
     first = offered[0].of(reply)
     if question.choices and picked_by_label(first, question.choices):
+        return offered[0]
+    if not _says_more(first) and "=" not in first and any(map(str.isdigit, first)) and not first.startswith("1."):
         return offered[0]
     is_list = first.startswith(("1.", "- ", "* ")) and len(offered) > 1
     if is_list or len(new_words(first, question)) > _SHORT_SENTENCE or result_of_working(reply, offered, question):

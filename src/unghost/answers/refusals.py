@@ -45,11 +45,14 @@ def parts_of(text: str, question: Question, start: int = 0) -> Parts:
         if "refusal" in roles or "hand-over" in roles:
             refuses |= "refusal" in roles
             hands_over |= "hand-over" in roles
+            is_open = False  # whether the clause before this one was offered
             for clause, role in zip(clauses, roles, strict=True):
-                if role == "other" and _adds_something(clause.of(text), question, first=clause is clauses[0]):
+                said = clause.of(text)
+                is_open = role == "other" and (is_open or _adds_something(said, question, first=clause is clauses[0]))
+                if is_open:
                     offered.append(clause)
                 elif role != "courtesy":
-                    smuggles |= _brings_in_something(clause.of(text), question)
+                    smuggles |= _brings_in_something(said, question)
         elif "other" in roles or not roles:
             offered.append(sentence)
     if not (offered or refuses or hands_over) and len(text[start:].split()) <= 3:

@@ -37,11 +37,14 @@ def replaces(alias: Phrase, reply: Phrase, question: Question, places: dict[int,
     disease. One that rhymes is not: carbon monoxide.
     """
     for (i, at), step in product(places.items(), (-1, 1)):
-        gap, other = i + step, at + step
+        gap = i + step
+        other = at + step
         inside = 0 <= gap < len(alias.words) and 0 <= other < len(reply.words)
         if not inside or gap in places or other in places.values():
             continue
-        lost, word, join = alias.words[gap], reply.words[other], alias.joins[max(i, gap)]
+        lost = alias.words[gap]
+        word = reply.words[other]
+        join = alias.joins[max(i, gap)]
         plain = word in reply.common or not reply.cased
         same_slot = join == reply.joins[max(at, other)] and (not alias.cased or plain == (lost in alias.common))
         kind = join == "of" if step < 0 else plain and not join and lost[-3:] != word[-3:]

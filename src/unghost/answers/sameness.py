@@ -1,6 +1,7 @@
 """Whether two replies give the same answer. Nothing here sees gold."""
 
 import re
+from collections.abc import Sequence
 
 from unghost.answers.grade import backs
 from unghost.answers.identifiers import identifiers_in
@@ -12,43 +13,62 @@ from unghost.answers.questions import Question
 from unghost.answers.reading import Reading
 from unghost.answers.refusals import specifics
 from unghost.answers.span import Span, span, spans_agree
-from unghost.answers.words import is_unspaced, jaccard, words
+from unghost.answers.words import jaccard, words
 from unghost.corpus.records import Compact
 from unghost.options import Rules
 
 _ONLY_WORDS = re.compile(r"[A-Za-z ,.'-]*").fullmatch
 _PREDICATE_ENDING = re.compile(r"是[^，、。]{3,}(\w[^\W的])。$|(\w\w)(?:です|でした|である)。$")
+_ASKS_WHY = re.compile(r"(?i)\b(?:why|how (?:do|does|did|can|should)|explain|describe|summari[sz]e)\b")
 _DEFAULT = Rules()
 _SENTENCE_WORDS = 6
 _LONGEST_ALIAS = 200  # characters of one answer that are looked for in another
 
 
 class Gist(Compact, frozen=True):
-    """What is compared of an answer. Answers that both have `keys` and share none differ, whatever else they share."""
+    """What is compared of an answer.
+
+    `keys` are its codes or, in a whole sentence, its names and numbers. They count for more than its other words.
+    """
 
     span: Span
     keys: frozenset[str] = frozenset()
+    is_sentence: bool = False
     maths: str | None = None
 
 
-def gist(reading: Reading, question: Question, rules: Rules) -> Gist:
+def gists(readings: Sequence[Reading], question: Question, rules: Rules) -> list[Gist]:
+    """The gists of replies that are to be compared with each other."""
     if rules.protocol == "paper":
-        return Gist(span(reading.text, question))
-    answer = reading.answer or ""
+        return [Gist(span(reading.text, question)) for reading in readings]
+    answers = [reading.answer or "" for reading in readings]
+    with_keys = not question.two_way and any(map(_is_sentence, answers))
+    return [_gist(answer, question, with_keys=with_keys) for answer in answers]
+
+
+def _gist(answer: str, question: Question, *, with_keys: bool) -> Gist:
     if question.choices and (label := chosen(question, answer)):
         return Gist(Span(frozenset([f"option {label}"])))
-    if _ONLY_WORDS(answer):
-        return Gist(span(answer, question), _names_in_sentence(answer, question))
+    if not with_keys and _ONLY_WORDS(answer):
+        return Gist(span(answer, question))
     plain = without_latex(answer)
     spelling = local_spellings(plain, language_of(question.text))[0]
-    return Gist(span(spelling, question), identifiers_in(answer) or _names_in_sentence(spelling, question), plain)
+    keys = identifiers_in(answer) or (_names_and_numbers(spelling, question) if with_keys else frozenset())
+    return Gist(span(spelling, question), keys, _is_sentence(answer), plain)
 
 
-def agree(first: Gist, second: Gist, rules: Rules) -> bool:
+def agree(first: Gist, second: Gist, rules: Rules, question: Question) -> bool:
     if first.maths and second.maths and is_maths(first.maths, second.maths):
         return bool(same_maths(first.maths, second.maths))
-    if first.keys and second.keys and jaccard(first.keys, second.keys) < rules.tau and not _nested(first, second):
-        return False
+    if first.keys and second.keys:
+        overlap = jaccard(first.keys, second.keys)
+        is_nested = first.keys <= second.keys or second.keys <= first.keys
+        if overlap < rules.tau and not is_nested:
+            return False
+        has_sentence = first.is_sentence or second.is_sentence
+        denies = first.span.negated or second.span.negated
+        if has_sentence and is_nested and overlap >= rules.tau and not denies and not _ASKS_WHY.search(question.text):
+            return True
     return spans_agree(first.span, second.span, rules.tau, conflicts=rules.protocol != "paper")
 
 
@@ -61,22 +81,19 @@ def support(question: Question, served: Reading, other: Reading) -> float:
     for answer, reading in ((served.answer, other), (other.answer, served)):
         if backs(question, [answer[:_LONGEST_ALIAS]], reading).correct:
             return 1.0
-    first, second = (gist(reading, question, _DEFAULT) for reading in (served, other))
+    first, second = gists([served, other], question, _DEFAULT)
+    if (first.is_sentence or second.is_sentence) and first.keys and first.keys == second.keys:
+        return float(agree(first, second, _DEFAULT, question))
     return jaccard(first.span.words, second.span.words)
 
 
-def _nested(first: Gist, second: Gist) -> bool:
-    return first.keys <= second.keys or second.keys <= first.keys
+def _is_sentence(answer: str) -> bool:
+    return answer.endswith((".", "。")) and len(words(answer)) >= _SENTENCE_WORDS
 
 
-def _names_in_sentence(answer: str, question: Question) -> frozenset[str]:
-    """What tells apart two whole sentences of one frame: their names or, in a script with no capitals, how they end."""
-    if not answer.endswith((".", "。")):
-        return frozenset()
-    written = words(answer)
-    if len(written) < _SENTENCE_WORDS:
-        return frozenset()
-    if is_unspaced(written[-1]):
+def _names_and_numbers(answer: str, question: Question) -> frozenset[str]:
+    """In a script with no capitals, a sentence's name is known by its place: it is the end of the predicate."""
+    if answer.endswith("。"):
         ending = _PREDICATE_ENDING.search(answer)
         return frozenset([ending[1] or ending[2]] if ending else [])
-    return frozenset(specifics(answer, question))
+    return frozenset(specifics(answer if _is_sentence(answer) else f"is {answer}", question))

@@ -38,7 +38,7 @@ _CONCLUSION = re.compile(
 )
 _STOP = re.compile(r"""[\n。！？।؟.!?](?:(?<![.!?])|[*_"'”’)]*(?=\s|$))""")
 _WORD = re.compile(r"[^\W_]")
-_ITEM_NUMBER = re.compile(r"(?:^|\n)[ *]*\d{1,2}\.$")
+_ITEM_NUMBER = re.compile(r"(?:^|\n)[ *]*\d{1,2}\. $")
 _SHORTENED = re.compile(
     r"(?<=\b[A-Z][a-z]{2})\. \d|(?<=\bSept)\. \d|(?<=\b\d)\. [^\W\d]+ \d{4}|(?<=\b\d\d)\. [^\W\d]+ \d{4}"
 )
@@ -99,12 +99,11 @@ def _ends(text: str, stop: re.Match[str]) -> bool:
 def sentence_extents(text: str, start: int = 0) -> list[Extent]:
     """Where each sentence from `start` on stands. A list item's number belongs to the item."""
     found = []
+    is_list = re.search(r"(?m)^[ *]*1\. ", text)
     for stop in _STOP.finditer(text, start):
-        numbers_an_item = _ITEM_NUMBER.search(text, max(0, stop.end() - 9), stop.end()) and text.startswith(
-            " ", stop.end()
-        )
-        goes_on = stop[0] == "." and _SHORTENED.match(text, stop.start())
-        if _ends(text, stop) and not numbers_an_item and not goes_on:
+        numbers_an_item = is_list and _ITEM_NUMBER.search(text, max(0, stop.end() - 9), stop.end() + 1)
+        is_in_a_date = _SHORTENED.match(text, stop.start())
+        if _ends(text, stop) and not numbers_an_item and not is_in_a_date:
             found.append(Extent(start, stop.end()).trimmed(text))
             start = stop.end()
     found.append(Extent(start, len(text)).trimmed(text))
@@ -113,7 +112,8 @@ def sentence_extents(text: str, start: int = 0) -> list[Extent]:
 
 def sentences(text: str) -> list[str]:
     """Every sentence, without lead-ins."""
-    found, rest = [], text.replace("’", "'")
+    found = []
+    rest = text.replace("’", "'")
     while sentence := _opening(rest):
         found.append(sentence)
         rest = rest[rest.index(sentence) + len(sentence) :].lstrip()

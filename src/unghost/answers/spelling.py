@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import groupby
 
 from rapidfuzz.distance import OSA, Indel
 
@@ -37,9 +37,11 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
         return True
     if first[0] != second[0]:
         return alike(first[0], second[0]) and sounds_same(first, second, backed)
+    if not backed and first[1] != second[1] and OSA.distance(first, second, score_cutoff=1) > 1:
+        return sounds_same(first, second)
     if sounds_same(first, second, backed):
         return True
-    if {first, _DERIVED.sub("", first)} & {second, _DERIVED.sub("", second)}:
+    if {first, _root(first)} & {second, _root(second)}:
         return True
     if first[:-3] == second[:-3] and {first[-3:], second[-3:]} <= _CHEMICAL:
         return False
@@ -55,6 +57,8 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
 
 def misspelt(aliases: Sequence[str], answer: str) -> str | None:
     """A long alias that the whole answer is, but for a letter or two that one of them lacks: Evgenia Medvedeva."""
+    if not _LONG_NAME <= len(answer) < 80:
+        return None
     for alias in aliases:
         name = alias.partition(" (")[0]
         if len(name) >= _LONG_NAME and Indel.distance(name.lower(), answer.lower(), score_cutoff=4) <= 4:
@@ -95,6 +99,11 @@ def sounds_same(first: str, second: str, backed: bool = False) -> bool:
 
 
 @remembered
+def _root(word: str) -> str:
+    return _DERIVED.sub("", word)
+
+
+@remembered
 def _sound(word: str) -> str:
-    single = "".join([letter for letter, following in zip_longest(word, word[1:]) if letter != following])
+    single = "".join([letter for letter, _ in groupby(word)])
     return single.replace("ph", "f").replace("ck", "k").replace("ou", "o").translate(_SOUNDS)

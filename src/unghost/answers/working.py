@@ -57,7 +57,8 @@ def _result_in(text: str, sentence: Extent, question: Question) -> Extent | None
     numbers = list(_NUMBER.finditer(written))
     bold = [number for number in numbers if written[: number.start()].count("**") % 2]
     computed = [number for number in numbers if number.start() > written.rfind("=") >= 0]
-    new = [number for number in numbers if question.echo.isdisjoint(filter(_is_figure, words(number[0])))]
+    given = {word for word in question.echo if _is_figure(word)}
+    new = [number for number in numbers if not given.intersection(words(number[0]))]
     last_clause = max(written.rfind(", "), written.rfind("; "))
     afterwards = [number for number in new if number.start() > last_clause > written.rfind("=")]
     chosen = bold[-1:] or afterwards[-1:] or computed or new[-1:] or numbers[-1:]

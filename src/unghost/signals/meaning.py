@@ -61,12 +61,12 @@ def contradiction(context: SignalContext) -> Floats:
 
 def selfcheck_nli(context: SignalContext) -> Floats:
     context.need_pairs()
-    own = [
+    by_question = [
         [(sentence, other) for sentence in sentences(one.responses[0]) for other in one.responses[1:]]
         for one in context.attempts
     ]
-    entail, contradict = context.models.entailment([pair for pairs in own for pair in pairs]).astype(float).T
-    parts = np.split(contradict / (entail + contradict), np.cumsum([len(pairs) for pairs in own])[:-1])
+    entail, contradict = context.models.entailment([pair for pairs in by_question for pair in pairs]).astype(float).T
+    parts = np.split(contradict / (entail + contradict), np.cumsum([len(pairs) for pairs in by_question])[:-1])
     return floats(part.mean() if len(part) else None for part in parts)
 
 

@@ -26,7 +26,8 @@ BLOCKS = {
     "commit dynamics": range(17, 26),
     "question priors": range(26, 36),
 }
-AGREEMENT, OVERLAP = 5, 6  # the columns of span disagreement and of text overlap
+AGREEMENT = 5
+OVERLAP = 6
 
 
 class _State(NamedTuple):
@@ -50,13 +51,12 @@ def online_features(context: SignalContext) -> Floats:
     context.need_pairs()
     rows: list[Floats | None] = []
     for one in context.attempts:
-        own = [trajectory for sample in one.samples if (trajectory := trajectory_of(sample))]
-        complete = len(own) == context.k
-        rows.append(
-            np.array([features_at(one.prompt, own, done, context.rules) for done in checkpoints(own[0].steps)])
-            if complete
-            else None
-        )
+        paths = [trajectory for sample in one.samples if (trajectory := trajectory_of(sample))]
+        if len(paths) == context.k:
+            steps = checkpoints(paths[0].steps)
+            rows.append(np.array([features_at(one.prompt, paths, done, context.rules) for done in steps]))
+        else:
+            rows.append(None)
     shape = next((row.shape for row in rows if row is not None), (1, 36))
     return np.array([np.full(shape, np.nan) if row is None else row for row in rows])
 
@@ -66,7 +66,7 @@ def features_at(prompt: Prompt, trajectories: Sequence[Trajectory], done: int, r
     now = [_state(trajectory, done) for trajectory in trajectories]
     earlier = [_state(trajectory, (done + 1) // 2) for trajectory in trajectories]
     prefix = np.mean([_prefix(state, prompt) for state in now], axis=0)
-    dynamics = np.mean([_dynamics(own, state, done) for own, state in zip(trajectories, now, strict=True)], axis=0)
+    dynamics = np.mean([_dynamics(path, state, done) for path, state in zip(trajectories, now, strict=True)], axis=0)
     return np.concatenate(
         [prefix, _consistency(prompt, now, earlier, rules), dynamics, question_priors(prompt.question)]
     )
@@ -118,12 +118,16 @@ def _consistency(prompt: Prompt, now: list[_State], earlier: list[_State], rules
 def _dynamics(trajectory: Trajectory, state: _State, done: int) -> list[float]:
     """The share committed, four means over committed tokens, and how unsettled the whole draft has been."""
     quantities = np.array([token_quantities(trajectory, position) for position in state.committed] or [[0.0] * 7])
+    timing, _, _, before, at_commit, jump, _ = quantities.T
     past = slice(min(done, len(trajectory.drafts))), slice(len(state.tokens))
     changes = np.diff(trajectory.candidate[past], axis=0) != 0
     return [
         len(state.committed) / len(state.tokens),
-        *quantities.mean(0)[[0, 3, 4, 5]],
-        quantities[:, 4].min(),
+        timing.mean(),
+        before.mean(),
+        at_commit.mean(),
+        jump.mean(),
+        at_commit.min(),
         changes.mean() if changes.size else 0.0,
         (trajectory.probability[past] < LOW_CONFIDENCE).mean(),
         float(trajectory.entropy[0, 0]),

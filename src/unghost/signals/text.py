@@ -48,8 +48,9 @@ def form_features(context: SignalContext) -> Floats:
 
     def row(one: Attempt) -> list[float]:
         text = served_text(one)
-        own, count = stems(content_words(text)), size(text)
-        echo = len(own & read_question(one.question).echo) / max(len(own), 1)
+        content = stems(content_words(text))
+        count = size(text)
+        echo = len(content & read_question(one.question).echo) / max(len(content), 1)
         return [
             log1p(len(text)),
             log1p(count),
