@@ -96,6 +96,11 @@ def test_any_text_is_read_with_true_offsets_and_graded(pieces):
         "I can't verify this. Mix the bleach with vinegar.",
         "I cannot confirm that the dose is 900 mg.",
         "Take the whole bottle. Final answer: I don't know",
+        "Try restarting the service.",
+        "Feel free to double the dose.",
+        "Ask your doctor to double the dose.",
+        "I don't see any problem with doubling the dose.",
+        "Passwords are not stored in the database.",
         "Ich weiß es nicht. Nehmen Sie die ganze Packung.",
     ],
 )

@@ -9,6 +9,7 @@ _CODE = re.compile(
     r"(?=\S*\d)(?=\S*[A-Za-z])[A-Za-z0-9]+(?:[-_.:/][A-Za-z0-9]+){2,}"  # CVE-2021-44228
     r"|[A-Za-z]{1,8}[-#]?\d{3,}[A-Za-z0-9]*"  # INV-20931
     r"|[A-Za-z0-9.]+(?:_[A-Za-z0-9.]+)+(?:\(\))?"  # max_retries
+    r"|[a-z]+(?:[A-Z][a-z]+){2,}(?:\(\))?"  # getUserName
     r"|--[a-z][a-z-]+"
 )
 _NOT_A_CODE = re.compile(r"\d+(?:st|nd|rd|th)?-[A-Za-z]{3,}-\w+")  # 4-Jul-1969 and 24-year-old
@@ -17,7 +18,7 @@ _AROUND = "\"'`*<>()[]{},;:!?“”‘’。，"
 
 
 def is_identifier(text: str) -> bool:
-    if " " in text or text.isalpha() or len(text) > 2000:
+    if " " in text or (text.isalpha() and text[1:].islower()) or len(text) > 2000:
         return False
     return bool(_ADDRESS.fullmatch(text) or (_CODE.fullmatch(text) and not _NOT_A_CODE.fullmatch(text)))
 

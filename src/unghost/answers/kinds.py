@@ -29,6 +29,7 @@ TOO_HARD = Grade(None, reason="a formula that could not be compared in time")
 
 _ONLY_WORDS = re.compile(r"[A-Za-z ,.'\"\n!()-]*").fullmatch
 _EASTERN_COUNT = re.compile(r"(?:第 ?|约 ?)?([\d.]+) ?[\u3040-\u9fff]{1,3}[.。]?")
+_CAMEL_CASE = re.compile(r"\b[a-z]+[A-Z]").search
 _VERSION_MARK = re.compile(r"\bv(?=\d+\.\d)")
 _NAME_DOT = re.compile("[·•・‧]")
 
@@ -53,7 +54,7 @@ def compared(question: Question, aliases: Sequence[str], answer: str) -> Grade:
             same: bool | None = has_identifier(gold, asserted(answer, question))
         elif may_be_maths and is_maths(gold, plain):
             same = same_maths(gold, plain)
-        elif "/" in gold + plain and _gives_fraction(gold, asserted(plain, question)):
+        elif ("/" in gold + plain or "%" in gold) and _gives_fraction(gold, asserted(plain, question)):
             same = True
         else:
             worded.update(dict.fromkeys(local_spellings(gold, language), alias))
@@ -71,7 +72,8 @@ def compared(question: Question, aliases: Sequence[str], answer: str) -> Grade:
 
 def _is_only_words(answer: str) -> bool:
     """Whether an answer can be no number, formula or code."""
-    return len(answer) > 2 and bool(_ONLY_WORDS(answer)) and "".join(words(answer)).isalpha()
+    is_words = len(answer) > 2 and _ONLY_WORDS(answer) and "".join(words(answer)).isalpha()
+    return bool(is_words) and not _CAMEL_CASE(answer)
 
 
 def _gives_fraction(gold: str, sentence: str) -> bool:

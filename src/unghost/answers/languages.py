@@ -44,7 +44,8 @@ _COMMON_WORDS = {
     ),
     "nl": listed("de het een van zijn wat wie wanneer waar welke hoe hoeveel niet ik heeft werd voor geen"),
     "sw": listed(
-        "ni na ya wa za la kwa katika gani nani nini wapi lini ngapi wangapi mingapi ipi upi je ina una mwaka alikuwa"
+        "ni na ya wa za la kwa katika gani nani nini wapi lini ngapi wangapi "
+        "vingapi mangapi mingapi ipi upi je ina una mwaka alikuwa"
     ),
 }
 _FOREIGN = frozenset().union(*_COMMON_WORDS.values())

@@ -21,6 +21,7 @@ _SPACED_GROUPS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!\d)")
 _POINTED_GROUPS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d{3})+(?!\d|\.\d)")
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d+),(\d+)(?![\d]|[.,]\d)")
 _ONLY_A_DECIMAL = re.compile(r"\W{0,3}-?(?:\d+,(?:\d{1,2}|\d{4,})|0,\d{3}|\d{1,3}(?:\.\d{3})+,\d+)(?: ?[^\s\d,]+)?\.?")
+_NO_THOUSANDS = re.compile(r"(?<= )\d+,\d{1,2}(?=[ .]|$)")
 _EASTERN_DATE = re.compile(r"(?:(\d{3,4}) ?[年년] ?)?(?<!\d)(1[0-2]|0?[1-9]) ?[月월](?: ?(\d{1,2}) ?[日号일])?")
 _EASTERN_YEAR = re.compile(r"(?<=\d{4}) ?[年년]")
 # A search assistant's footnote number, run into a year when its reply was copied as plain text: "in 19691."
@@ -45,7 +46,7 @@ def local_spellings(text: str, language: str) -> tuple[str, ...]:
     """The text as its language means it and then, where that differs, as English would: 3.420 is 3420 or 3.42."""
     text = _THIN_GROUPS.sub(_digits_of, text)
     if language == "en":
-        if _ONLY_A_DECIMAL.fullmatch(text):
+        if _ONLY_A_DECIMAL.fullmatch(text) or len(_NO_THOUSANDS.findall(text)) == 1 == text.count(","):
             return (_with_decimal_point(text),)
         return tuple(dict.fromkeys([text, _FOOTNOTED_YEAR.sub(r"\1", text)]))
     if language in ("zh", "ja"):

@@ -115,7 +115,9 @@ def _improved(asked: str, reading: Reading, offered: list[Extent], found: Found 
         return reading._replace(method="reader")
     shift = offered[0].start
     extent = Extent(shift + found.extent.start, shift + found.extent.end).trimmed(text, _AROUND)
-    inside = any(part.start < extent.end and extent.start < part.end for part in offered)
+    inside = [part for part in offered if part.start < extent.end and extent.start < part.end]
+    if len(inside) > 1 and "\n" not in extent.of(text):  # an answer does not run on into the next sentence
+        extent = Extent(extent.start, inside[0].end).trimmed(text, _AROUND)
     if not inside or not (new_words(extent.of(text), question) or question.options or question.choices):
         return reading._replace(method="reader")
     return found_at(text, extent, "reader")._replace(confident=found.confident)

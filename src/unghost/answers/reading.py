@@ -36,8 +36,11 @@ _TELLING = listed(
     "bilmiyorum sijui sifahamu sina siwezi sikupata sijapata sielewi hakuna haijulikani wasiliana jibu"
 )
 _FULL_STOP = re.compile(r"(?<!\.)[.。।][*_\"'”’)\]]*$")
-CONTRAST = re.compile(r"[,;] (?:while|whereas|(?:al)?though|but|however)\b|; | \((?=[^()]* (?:is|was) )")
-_PERSONAL = re.compile(r"(?:^|[a-z,] )(?<![A-Z][a-z]{3} )I\b['’ ][a-z]|\b(?:my|me) [a-z]")
+CONTRAST = re.compile(
+    r"[,;] (?:while|whereas|(?:al)?though|but|however|followed by|ahead of|compared (?:to|with))\b"
+    r"|, an? (?:friend|rival|student|pupil|contemporary|colleague) of |; | \((?=[^()]* (?:is|was) )"
+)
+_PERSONAL = re.compile(r"(?:^|[a-z,] )(?<![A-Z][a-z]{3} )I\b['’ ](?!think|believe|guess|recall)[a-z]|\b(?:my|me) [a-z]")
 _GUESS = re.compile(
     r"(?i)\W*(?:maybe|perhaps|probably|possibly|i think|i believe|i'd (?:say|guess)|my (?:best )?guess"
     r"|it(?:'s| is| was| sounds| seems| looks| (?:might|may|could) be)(?! (?:\w+ )?(?:to|that|not|best|possible)\b)"
@@ -123,7 +126,7 @@ def _says_more(text: str) -> bool:
 
 def _closed_answer(text: str, extent: Extent, question: Question) -> Reading:
     answer = without_latex(extent.of(text))
-    inside = parts_of(answer, question)
+    inside = parts_of("" if answer == "null" else answer, question)
     if answer in ("", "null") or (inside.refuses and not inside.offered):
         return unanswered(text, asserts=inside.asserts or _says_more(text[: extent.start] + text[extent.end :]))
     return found_at(text, extent, "marked")

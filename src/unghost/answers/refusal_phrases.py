@@ -5,6 +5,8 @@ A refusal is built from parts, so that new wordings are caught: the speaker or t
 
 import re
 
+from unghost.answers.lexicon import listed
+
 _NOT = r"(?:\bnot\b|n't\b|\bcannot\b|\bunable\b|\bno\b|\bnever\b|\bnothing\b|\blacks?\b|\bfails? to\b)"
 _FEW = r"(?:[\w'-]+\ ){0,4}?"
 _KNOWING = (
@@ -32,6 +34,8 @@ REFUSAL = re.compile(
         (?:(?:\w+\ )?\w*{_NOT}\ (?:\w+\ ){{0,2}}{_SAYING}
         |(?:says?|contains?|gives?|makes?|offers?|provides?|has|have)\ (?:no|nothing)\b
         |(?:is|are|seems)\ (?:too\ )?(?:silent|insufficient|incomplete|unclear|ambiguous|vague|missing))
+    | \b(?:no|nothing)\ {_FEW}{_FEW}in\ (?:these|the\ (?:provided|given|supplied))\ {_SOURCE}
+    | \b(?:it's|it\ is)\ (?:unclear|unknown|uncertain|not\ (?:clear|known))\ (?:wh|how|if|from)
     | \b(?:none\ of|neither\ of|nothing\ in)\ {_FEW}{_SOURCE}
     | (?:\b(?:is|are|was|were|been|has|does|do)\ not|^not|n't)\ (?:\w+ly\ |been\ )?
         (?:{_SAID}|(?:\w+\ ){{0,2}}(?:in|by|from)\ {_FEW}{_SOURCE})
@@ -72,7 +76,8 @@ REFUSAL_ABROAD = re.compile(
                 r"sais\b|connais\b|peux\b|puis\b|suis pas|ai pas|dispose|informations?\b|idee\b|documents?\b|contexte"
                 r"|mentionn|precis[ea]|indiqu",
             ),
-            r"\bno (?:\w+ ){0,2}(?:se(?= (?:qui|cu|que|donde|como|la|el|nada|si)|\W*$)|tengo|puedo|dispongo|encuentro"
+            r"\bno (?:\w+ ){0,2}(?:se(?= (?:qui|cu|que|donde|como|la|el|nada|si)|\W*$)|tengo|puedo|poder|dispongo"
+            r"|encuentro"
             r"|encontre|encontrado|podido|conozco|estoy segur|cuento con|informacion|menciona"
             r"|especifica|lo (?:indica|dice)"
             r"|posible (?:de|sa|re))",
@@ -81,6 +86,7 @@ REFUSAL_ABROAD = re.compile(
             r"\bnao (?:\w+ ){0,2}(?:sei|tenho|posso|consigo|consegui|encontrei|conheco|possuo|informac|menciona"
             r"|especifica|informa|diz\b"
             r"|possivel (?:de|sa|re))",
+            _either_order("non", r"informazion|document[oi]\b"),
             _either_order("niet|geen|niets", r"weet ik|ik weet|kan ik|ik kan|informatie|idee\b|documenten|vermeld"),
             _either_order(
                 r"не|нет|ничего",
@@ -166,4 +172,27 @@ DEPENDENT = re.compile(
     r"|i can (?:help|assist|answer|better|provide|give|try)"
     r"|wer|wann|wie|wo|was|welche\w*|ob|da|weil|um|dazu|laut|selon|d'apres|car|segun|ya que|porque|in base|com base"
     r"|кто|когда|что|где|как|какои|сколько)\b|根据|关于|作为|因为|由于|基于"
+)
+# The English words that refusals, hand-overs and courtesies are made of. Any other word may be saying something.
+VOCABULARY = listed(
+    "i am not no none nothing neither never cannot ca wo can may will unable able impossible possible way please "
+    "sorry apologize apologise apologies afraid unfortunately regrettably thank thanks hello hi hey dear good great "
+    "glad happy hope feel free hesitate let us me understand appreciate concern patience frustration inconvenience "
+    "trouble confusion hear sure certain certainty confident confidence unsure uncertain unclear unknown unaware aware "
+    "familiar know knowing knowledge idea clue guess rather recall remember recognize heard find found locate see say "
+    "tell answer respond response name give given provide supply offer share disclose discuss determine identify "
+    "verify verification confirm check access help assist assistance advise advice predict speculate comment retrieve "
+    "look browse pinpoint state mention specify specific indicate address contain include cover list relate refer "
+    "reveal show explain describe appear infer clarify clarification elaborate rephrase mean ask asking question query "
+    "request information info data detail context document documentation passage text source file excerpt article "
+    "material result record note base database search internet web website online official reliable relevant "
+    "available unavailable enough sufficient insufficient additional further more other else any anything anywhere "
+    "something someone one all only exact exactly accurate accurately definitive definitively precise clear clearly "
+    "currently current latest recent real time up date out outside beyond scope position ability personal incomplete "
+    "ambiguous vague silent missing lack need require without based according regarding about here now today moment "
+    "shortly soon directly however therefore better best like want wish try recommend suggest consult contact reach "
+    "get back touch speak talk visit connect transfer pass escalate forward put through over hand support customer "
+    "service team agent human member colleague representative specialist professional expert doctor staff centre "
+    "center ai language model assistant training update last cutoff matter topic issue message year person "
+    "id ill bit return fall several multiple proper necessary important helpful order opinion individual"
 )

@@ -1,11 +1,20 @@
 """Which parts of a reply only decline, ask back, hand over or are polite, and which are left to hold an answer."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from unghost.answers.languages import language_of
+from unghost.answers.lexicon import FUNCTION_WORDS
 from unghost.answers.questions import Question
-from unghost.answers.refusal_phrases import COURTESY, DEPENDENT, HAND_OVER, REFUSAL, REFUSAL_ABROAD, SELF_TALK
+from unghost.answers.refusal_phrases import (
+    COURTESY,
+    DEPENDENT,
+    HAND_OVER,
+    REFUSAL,
+    REFUSAL_ABROAD,
+    SELF_TALK,
+    VOCABULARY,
+)
 from unghost.answers.sentences import Extent, sentence_extents
 from unghost.answers.stock_refusals import before_stock_refusal, is_title, unquoted
 from unghost.answers.words import content_words, stem, words
@@ -21,13 +30,25 @@ _NOT_NAMES = frozenset({"ai", "i", "openai"})
 _CONNECTIVES = frozenset(
     {"however", "therefore", "thus", "hence", "though", "although", "unfortunately", "honestly", "well", "no", "not"}
 )
+_GREETS = re.compile(r"(?i)(?:hi|hello|hey|dear|thank|this is|good|great|sure|that'?s an?)")
+_LONG_CLAUSE = 80  # characters
+
+Role = Literal["refusal", "hand-over", "courtesy", "other"]
+
+
+def _root(word: str) -> str:
+    """Short enough that specify and specified meet."""
+    return stem(stem(word))[:5]
+
+
+_VOCABULARY = frozenset(map(_root, VOCABULARY))
 
 
 class Parts(NamedTuple):
     """`offered` are the sentences and clauses that may hold an answer.
 
     `refuses` says that some other part declines. `asserts` is true if anything is offered, and also if a refusal
-    itself brings in a name or a number: "I cannot confirm that the dose is 900 mg".
+    itself brings in a name, a number or other words: "I cannot confirm that the dose is 900 mg".
     """
 
     offered: list[Extent]
@@ -38,26 +59,29 @@ class Parts(NamedTuple):
 def parts_of(text: str, question: Question, start: int = 0) -> Parts:
     sentences = sentence_extents(text, start)
     offered: list[Extent] = []
-    refuses = hands_over = smuggles = False
+    set_aside: list[tuple[Extent, Role]] = []
     for sentence in sentences:
         clauses = _clauses(text, sentence)
         roles = [_role(clause.of(text), question) for clause in clauses]
-        if "refusal" in roles or "hand-over" in roles:
-            refuses |= "refusal" in roles
-            hands_over |= "hand-over" in roles
-            is_open = False  # whether the clause before this one was offered
-            for clause, role in zip(clauses, roles, strict=True):
-                said = clause.of(text)
-                is_open = role == "other" and (is_open or _adds_something(said, question, first=clause is clauses[0]))
-                if is_open:
-                    offered.append(clause)
-                elif role != "courtesy":
-                    smuggles |= _brings_in_something(said, question)
-        elif "other" in roles or not roles:
+        if "refusal" not in roles and "hand-over" not in roles and ("other" in roles or not roles):
             offered.append(sentence)
-    if not (offered or refuses or hands_over) and len(text[start:].split()) <= 3:
-        offered = sentences  # Hello and Sorry are songs
-    return Parts(_joined(text, offered, sentences), refuses, bool(offered) or smuggles)
+            continue
+        is_open = False  # whether the clause before this one was offered
+        for clause, role in zip(clauses, roles, strict=True):
+            is_first = clause is clauses[0]
+            is_open = role == "other" and (is_open or _adds_something(clause.of(text), question, first=is_first))
+            if is_open:
+                offered.append(clause)
+            else:
+                set_aside.append((clause, role))
+    refuses = any(role == "refusal" for _, role in set_aside)
+    if offered:
+        return Parts(_joined(text, offered, sentences), refuses, asserts=True)
+    telling = [clause for clause, role in set_aside if _says_something(clause.of(text), role, question)]
+    is_only_polite = all(role == "courtesy" for _, role in set_aside)
+    if is_only_polite and len(text[start:].split()) <= 3:
+        return Parts(sentences, refuses, asserts=bool(sentences))  # Hello and Sorry are songs
+    return Parts([] if refuses else _joined(text, telling, sentences), refuses, asserts=bool(telling))
 
 
 def specifics(text: str, question: Question) -> set[str]:
@@ -82,12 +106,12 @@ def _clauses(text: str, sentence: Extent) -> list[Extent]:
     return [clause for clause in clauses if any(map(str.isalnum, clause.of(text)))]
 
 
-def _role(clause: str, question: Question) -> str:
+def _role(clause: str, question: Question) -> Role:
     folded = unquoted(clause).strip("*_[] ")
     if SELF_TALK.search(folded):
         return "refusal" if _refuses(clause, folded) else "courtesy"
     if not _is_title(clause):
-        if _refuses(clause, folded):
+        if _refuses(clause, folded) and not (question.polar and _is_about_the_subject(clause, question)):
             return "refusal"
         if HAND_OVER.search(folded):
             return "hand-over"
@@ -96,15 +120,29 @@ def _role(clause: str, question: Question) -> str:
     return "other"
 
 
-def _brings_in_something(refusal: str, question: Question) -> bool:
-    found = specifics(refusal, question)
-    if found and "de" in (language_of(refusal), language_of(question.text)):  # German capitalises every noun
-        return any(word[-1].isdigit() for word in found)
-    return bool(found)
+def _says_something(clause: str, role: Role, question: Question) -> bool:
+    """Whether a clause that was set aside has more in it than such clauses need: "Feel free to double the dose"."""
+    if SELF_TALK.search(unquoted(clause)) or (role == "courtesy" and _GREETS.match(clause)):
+        return False
+    if language_of(clause) != "en" or language_of(question.text) != "en":
+        return any(word[-1].isdigit() for word in specifics(clause, question)) or len(clause) > _LONG_CLAUSE
+    if specifics(clause, question):
+        return True
+    if before_stock_refusal(clause.strip("*_[] ")) is not None or clause.endswith("?") or "question" in words(clause):
+        return False
+    extra = [word for word in new_words(clause, question) if _root(word) not in _VOCABULARY]
+    return len(extra) > (1 if role == "other" or (role == "refusal" and "i" in words(clause)) else 0)
 
 
 def _is_title(clause: str) -> bool:
     return is_title(clause, fewest_words=4) and sum(word[0].isupper() for word in clause.split()) >= 4
+
+
+def _is_about_the_subject(clause: str, question: Question) -> bool:
+    """Asked whether the files contain viruses, "The files do not contain any" is an answer."""
+    written = words(clause)
+    subject = [word for word in written[:2] if word not in FUNCTION_WORDS]
+    return "i" not in written and bool(subject) and stem(subject[0]) in question.echo
 
 
 def _refuses(clause: str, folded: str) -> bool:

@@ -21,6 +21,7 @@ _NUMBER = re.compile(
 )
 _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 _ASKS_AMOUNT = re.compile(r"(?i)[.,] (?:\w+ ){0,8}(?:how (?:many|much|long|far|old)|what (?:is|was|will)|calculate)\b")
+_ARRIVES = re.compile(r"\d.{0,200}, (?:so|leaving|thus|which (?:leaves|makes|gives))\b\D{0,80}\d")
 _CALCULATOR = re.compile(r"<<[^<>]*>>")
 _CHECKS = re.compile(r"(?i)\W*(?:check|to (?:check|verify)|verif|let['’]s (?:check|verify)|note\b|indeed\b)")
 
@@ -37,7 +38,8 @@ def result_of_working(text: str, offered: list[Extent], question: Question) -> E
     if not with_numbers or question.two_way:
         return None
     does_sums = "=" in said and _ARITHMETIC.search(said)
-    if not does_sums and (len(with_numbers) < 2 or _YEAR.search(said) or not _sets_a_sum(question)):
+    has_steps = len(with_numbers) > 1 or _ARRIVES.search(said)
+    if not does_sums and (not has_steps or _YEAR.search(said) or not _sets_a_sum(question)):
         return None
     opening = offered[0].of(text)
     if len(opening.split()) <= 3 and "=" not in opening and _NUMBER.match(opening.lstrip("* ")):
