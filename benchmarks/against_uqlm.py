@@ -11,15 +11,19 @@ from against_generate import MODEL
 from timing import command, faster, timed
 
 import unghost
-from unghost.analysis.study import attempts_of
+from unghost.answers.interpreter import Interpreter
 from unghost.corpus.sources import read_generations, read_questions
-from unghost.models.encoders.readers import Embedder, Entailment
-from unghost.options import DEFAULT_SYSTEM, Encoders, Rules
+from unghost.models.encoders.precision import encoder_precision
+from unghost.models.encoders.suite import EncoderSuite
+from unghost.options import DEFAULT_SYSTEM, Encoders, Rules, Runtime
 from unghost.signals.catalogue import SIGNALS
 from unghost.signals.context import SignalContext, SignalModels
 
 FOUR = ["contradiction", "semantic_entropy", "mismatch", "cosine"]
-OPTIONS = Encoders(device="cpu")
+UQLM_NAMES = {"contradiction": "noncontradiction", "mismatch": "exact_match", "cosine": "cosine_sim"}
+TOLERANCES = {"float32": 1e-3, "bfloat16": 0.05, "int8": 0.2}  # for the largest difference from a score of uqlm's
+NAMES = Encoders()
+PAPER = Rules(protocol="paper")
 
 
 def uqlm(job, given, folder, environment):
@@ -39,42 +43,45 @@ def uqlm(job, given, folder, environment):
 
 
 def encoders(folder, arguments):
-    """Model loading is left out on both sides, and our cache starts empty."""
+    """Model loading is left out on both sides, and our cache starts empty. uqlm runs in float32."""
     source = arguments.generations or unghost.sample(None, MODEL, folder / "run", k=10, limit=25)
     records = read_generations(source, {}).records[-100:]
-    attempts = attempts_of(records, len(records[0].samples), Rules(protocol="paper"), None)
-    _, theirs = uqlm(
-        "score", {"responses": [one.responses for one in attempts], "nli": OPTIONS.nli}, folder, arguments.uqlm
-    )
-    for name, signals, label in (("four", FOUR, "Four signals"), ("clusters", FOUR[1:2], "Entailment clusters")):
-        models = SignalModels(
-            Embedder(OPTIONS.embedder, OPTIONS, folder / name), Entailment(OPTIONS.nli, OPTIONS, folder / name)
-        )
-        models.embedder(["load"]), models.entailment([("load", "it")])
-        evidence = SignalContext(attempts, Rules(protocol="paper"), models)
-        own, scores = timed(
-            lambda e=evidence, signals=signals: {signal: SIGNALS[signal].score(e) for signal in signals}
-        )
-        for ours, peer in (
-            ("contradiction", "noncontradiction"),
-            ("mismatch", "exact_match"),
-            ("cosine", "cosine_sim"),
-        ):
-            if ours in scores:
-                np.testing.assert_allclose(1 - scores[ours], theirs[name][peer], atol=1e-3, err_msg=ours)
-        yield faster(f"{label}, {len(records)} questions, K = {evidence.k}", "uqlm", theirs[name]["seconds"], own)
+    k = len(records[0].samples)
+    attempts = Interpreter(PAPER, EncoderSuite(NAMES, Runtime()), "rules").attempts(records, k)
+    given = {"responses": [attempt.responses for attempt in attempts], "nli": NAMES.nli}
+    _, theirs = uqlm("score", given, folder, arguments.uqlm)
+    for precision in dict.fromkeys(["float32", "int8", encoder_precision(Runtime())]):
+        for job, signals, label in (("four", FOUR, "Four signals"), ("clusters", FOUR[1:2], "Entailment clusters")):
+            suite = EncoderSuite(NAMES, Runtime(device="cpu", encoder_dtype=precision), folder / f"{job}-{precision}")
+            ours, scores = timed_signals(signals, attempts, suite)
+            for signal in scores.keys() & UQLM_NAMES.keys():
+                expected = theirs[job][UQLM_NAMES[signal]]
+                np.testing.assert_allclose(1 - scores[signal], expected, atol=TOLERANCES[precision], err_msg=signal)
+            yield faster(
+                f"{label} in {precision}, {len(records)} questions, K = {k}", "uqlm", theirs[job]["seconds"], ours
+            )
+
+
+def timed_signals(signals, attempts, suite):
+    suite.embedder(["load"])
+    suite.entailment([("load", "it")])
+    context = SignalContext(attempts, PAPER, SignalModels(Interpreter(PAPER, suite, "rules")))
+    return timed(lambda: {signal: SIGNALS[signal].score(context) for signal in signals})
 
 
 def whole_job(folder, arguments):
     """Each side is one process, from start to exit. Ours also writes its report."""
     records = read_questions(None, {}, 100).records
-    given = {"questions": [own.prompt.question for own in records], "answers": [own.answers for own in records]}
-    theirs, _ = uqlm(
-        "whole", given | {"model": MODEL, "nli": OPTIONS.nli, "system": DEFAULT_SYSTEM}, folder, arguments.uqlm
-    )
-    own, _ = command(
-        "run", "--model", MODEL, "--limit", 100, "-o", folder / "run", "--signals", ",".join(FOUR), "--device", "cpu"
-    )
-    yield faster(
-        "Sample 100 questions at K = 3, four signals, AUCs with intervals", "uqlm and scikit-learn", theirs, own
-    )
+    given = {
+        "questions": [record.prompt.question for record in records],
+        "answers": [record.answers for record in records],
+        "model": MODEL,
+        "nli": NAMES.nli,
+        "system": DEFAULT_SYSTEM,
+    }
+    theirs, _ = uqlm("whole", given, folder, arguments.uqlm)
+    work = "Sample 100 questions at K = 3, four signals, AUCs with intervals"
+    for precision in dict.fromkeys(["float32", encoder_precision(Runtime())]):
+        options = ["--signals", ",".join(FOUR), "--device", "cpu", "--dtype", precision, "--encoder-dtype", precision]
+        ours, _ = command("run", "--model", MODEL, "--limit", 100, "-o", folder / precision, *options)
+        yield faster(f"{work}, in {precision}", "uqlm and scikit-learn", theirs, ours)

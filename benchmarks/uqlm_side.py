@@ -20,17 +20,16 @@ def score(given):
     for name, scorers in (("four", SCORERS), ("clusters", SCORERS[:1])):
         scorer = BlackBoxUQ(scorers=scorers, use_best=False, device="cpu", nli_model_name=given["nli"])
         start = perf_counter()
-        main, others = [own[0] for own in given["responses"]], [own[1:] for own in given["responses"]]
+        main = [responses[0] for responses in given["responses"]]
+        others = [responses[1:] for responses in given["responses"]]
         frame = scorer.score(main, others, show_progress_bars=False).to_df()
-        results[name] = {"seconds": perf_counter() - start, **{own: frame[own].tolist() for own in scorers}}
+        results[name] = {"seconds": perf_counter() - start, **{column: frame[column].tolist() for column in scorers}}
     return results
 
 
 def whole(given):
-    model, tokenizer = (
-        AutoModelForCausalLM.from_pretrained(given["model"]),
-        AutoTokenizer.from_pretrained(given["model"]),
-    )
+    model = AutoModelForCausalLM.from_pretrained(given["model"])
+    tokenizer = AutoTokenizer.from_pretrained(given["model"])
 
     class Local(SimpleChatModel):
         """One generate call a request, as LangChain's own wrapper of a local model makes, and one at a time."""
@@ -61,7 +60,8 @@ def whole(given):
     right = np.array(
         [any(alias.lower() in text for alias in gold) for text, gold in zip(texts, given["answers"], strict=True)]
     )
-    repeats, random = frame["exact_match"].to_numpy() > 0, np.random.default_rng(0)
+    repeats = frame["exact_match"].to_numpy() > 0
+    random = np.random.default_rng(0)
     aucs = []
     for name in SCORERS:
         scores = -frame[name].to_numpy()

@@ -14,6 +14,7 @@ from unghost.signals.likelihood import token_scores
 _MOST_DISSENT = log(4)
 _LEAST_NATS = {"entropy": 1.0, "surprise": 0.4}  # a model can be this sure of a Ghost, so less doubt earns no more
 _MOST_NATS = 8.0
+_TWO_WAY = 0.3  # with two answers to choose from, samples agree and tokens look sure even by chance
 _SHORT_REPLY = 8  # tokens. In a longer reply most doubt is about wording, so it counts for less.
 
 
@@ -29,7 +30,8 @@ def sample_features(attempt: Attempt) -> dict[str, float]:
     else:
         agreeing = sum(attempt.clusters[i] == attempt.clusters[attempt.served] for i in others)
     dissent = log((len(others) - agreeing + 1) / (agreeing + 1))
-    return {"sampled": 1.0, "dissent": max(-_MOST_DISSENT, min(dissent, _MOST_DISSENT))}
+    share = _share(attempt)
+    return {"sampled": share, "dissent": share * max(-_MOST_DISSENT, min(dissent, _MOST_DISSENT))}
 
 
 def token_features(attempt: Attempt) -> dict[str, float]:
@@ -37,13 +39,17 @@ def token_features(attempt: Attempt) -> dict[str, float]:
     if attempt.served is None:
         return {}
     if entropies := token_scores(attempt, "entropies")[attempt.served]:
-        return _doubt("entropy", max(entropies), len(entropies))
+        return _doubt("entropy", max(entropies), len(entropies), attempt)
     if logprobs := token_scores(attempt, "logprobs")[attempt.served]:
-        return _doubt("surprise", -min(logprobs), len(logprobs))
+        return _doubt("surprise", -min(logprobs), len(logprobs), attempt)
     return {}
 
 
-def _doubt(name: str, nats: float, tokens: int) -> dict[str, float]:
-    share = min(1.0, _SHORT_REPLY / tokens) ** 2
+def _share(attempt: Attempt) -> float:
+    return _TWO_WAY if attempt.two_way else 1.0
+
+
+def _doubt(name: str, nats: float, tokens: int, attempt: Attempt) -> dict[str, float]:
+    share = _share(attempt) * min(1.0, _SHORT_REPLY / tokens) ** 2
     least = _LEAST_NATS[name]
     return {f"has_{name}": share, name: share * log(max(least, min(nats, _MOST_NATS)) / least)}

@@ -18,7 +18,7 @@ def judge_by_words(search: Search) -> Finding:
         return NOT_COVERED
     if not search.answer_terms:
         return Finding(Stance.SILENT, {}, reason="shared words cannot settle an answer that the question itself holds")
-    mentions = {excerpt: (search.answer_share(excerpt.titled) * shares[excerpt] / best) ** 2 for excerpt in shares}
+    mentions = search.matches(search.excerpts)
     holder = max(mentions, key=mentions.__getitem__)
     covered = (best - ON_TOPIC) / (1 - ON_TOPIC)
     features = {
@@ -28,7 +28,7 @@ def judge_by_words(search: Search) -> Finding:
         "words_distinctive": mentions[holder] * search.answer_rarity,
     }
     if rival := _other_number(search):
-        return rival._replace(features=features | {"heard": rival.strength, "words_contradicted": rival.strength})
+        return rival._replace(features={"heard": rival.strength, "words_contradicted": rival.strength})
     if shares[holder] >= _COVERED and mentions[holder] >= _FOUND**2:
         quote = quoted(holder, search.best_sentences(holder, 1))
         return Finding(Stance.SUPPORTS, features, mentions[holder] * shares[holder], holder, quote)

@@ -4,7 +4,7 @@ Every feature is 0 where the documents say nothing, so that silence moves no ris
 says how far the documents take the place of the model's own signals.
 """
 
-from math import exp, log
+from math import exp
 
 from unghost.verifiers.documents.by_models import IRRELEVANT, Candidate, Observations
 from unghost.verifiers.documents.excerpts import Excerpt
@@ -18,10 +18,6 @@ _RELEVANCE_IN_SCORE = 0.7
 _QUESTION_IN_SCORE = 10.0
 _VOTING_SCALE = 5.0
 _CONFIDENCE_SCALE = 4.0
-
-# Features that are logarithms tell apart values down to one part in this many.
-_READ_RANGE = 50
-_ENTAILMENT_RANGE = 8000
 
 # Shares and probabilities.
 _BACKED = 0.25
@@ -70,6 +66,9 @@ def _of_open_question(observed: Observations) -> Finding:
     if finding is None:
         return _undecided(observed, features)
     if finding.stance is Stance.CONTRADICTS:
+        # Where a passage denies the answer and yet has its words, they are there about something else.
+        for name in ("read", "mentioned", "matched", "entailed"):
+            features[name] *= 1 - observed.contradiction
         features["contradicted"] = finding.strength * observed.contradiction
     return finding._replace(features=features)
 
@@ -77,17 +76,14 @@ def _of_open_question(observed: Observations) -> Finding:
 def _features(observed: Observations, scores: dict[Candidate, float]) -> dict[str, float]:
     coverage = _coverage(observed)
     rivalry = [_confidence(score) * (1 - candidate.agreement) for candidate, score in scores.items()]
-    weights = _passage_weights(observed)
-    mentions = _mentions(observed)
     return {
         "heard": coverage,
         "covered": coverage,
-        "read": log(1 + _READ_RANGE * _backing(scores)) / log(1 + _READ_RANGE),
+        "read": _backing(scores),
         "rival": max(rivalry, default=0.0) * coverage,
-        "mentioned": sum(mentions) / sum(weights.values()) * coverage,
-        "distinctive": max(mentions) * observed.search.answer_rarity,
-        "entailed": log(1 + _ENTAILMENT_RANGE * observed.entailment) / log(1 + _ENTAILMENT_RANGE),
-        "denied": observed.contradiction * coverage,
+        "mentioned": sum(_mentions(observed)) / sum(_passage_weights(observed).values()) * coverage,
+        "matched": max(observed.search.matches(observed.relevance).values()),
+        "entailed": observed.entailment,
     }
 
 

@@ -1,6 +1,6 @@
 """One statement's search: the passages that were found, and which of its words each one has."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -21,6 +21,7 @@ _BY_ANSWER = 2
 QUESTION_CHARACTERS = 1000  # of a longer prompt, the end is taken as the question
 _ANSWER_CHARACTERS = 300
 _ANSWER_WORDS_SOUGHT = 6
+_DISTINCTIVE = 1.3  # the summed rarity of an answer's terms at which no passage has them by chance
 _LATIN_LETTER = regex.compile(r"\p{Latin}")
 _OTHER_LETTER = regex.compile(r"[^\P{L}\p{Latin}]")
 
@@ -63,7 +64,8 @@ class Search:
 
     @cached_property
     def answer(self) -> str:
-        return self.statement.text.strip()[:_ANSWER_CHARACTERS]
+        """The first paragraph, since a model may run on into something else."""
+        return self.statement.text.strip().partition("\n\n")[0][:_ANSWER_CHARACTERS]
 
     @cached_property
     def offers_answers(self) -> bool:
@@ -81,7 +83,7 @@ class Search:
     @cached_property
     def answer_rarity(self) -> float:
         """From 0 to 1: how unlikely a passage is to have the answer's words by chance."""
-        return min(1.0, sum(self.rarities[term] for term in self.answer_terms) / 1.3)
+        return min(1.0, sum(self.rarities[term] for term in self.answer_terms) / _DISTINCTIVE)
 
     def question_share(self, text: str) -> float:
         """How much of the question a text has, with rare terms counting most."""
@@ -94,7 +96,16 @@ class Search:
         held = self.answer_terms & self._terms_in(text)
         if not held or (numbers_among(self.answer_terms) and not numbers_among(held)):
             return 0.0
-        return len(held) / len(self.answer_terms)
+        lone_characters = {
+            term for term in self.answer_terms - held if len(term) == 1 and not term.isascii() and term in text
+        }
+        return len(held | lone_characters) / len(self.answer_terms)  # in unspaced scripts terms are pairs
+
+    def matches(self, excerpts: Iterable[Excerpt]) -> dict[Excerpt, float]:
+        """For each excerpt, from 0 to 1: whether it has the answer, and as much of the question as any has."""
+        shares = {excerpt: self.question_share(excerpt.titled) for excerpt in excerpts}
+        best = max(shares.values()) or 1.0
+        return {excerpt: (self.answer_share(excerpt.titled) * share / best) ** 2 for excerpt, share in shares.items()}
 
     def best_sentences(self, excerpt: Excerpt, count: int) -> list[Sentence]:
         """The sentences that have most of the question and the answer, in their order."""
