@@ -12,8 +12,8 @@ from unghost.verifiers.protocol import Passage, Stance, Statement
 
 # Model-written, about an invented company.
 HANDBOOK = {
-    "leave.md": "# Leave\n\nFull-time staff get 25 days of paid annual leave each year, and may carry over five days to\n"
-    "March. Requests must be sent 30 days ahead.\n",
+    "leave.md": "# Leave\n\nFull-time staff get 25 days of paid annual leave each year, and may carry over "
+    "five days to\nMarch. Requests must be sent 30 days ahead.\n",
     "office.md": "# The office\n\nThe head office is in Ghent. Pets are not allowed in the office.\n",
     "people.html": "<h1>People</h1><p>Expense claims are approved by Ines Okoro, who leads the finance team.</p>",
     "travel.md": "# Travel\n\n| City | Hotel limit a night |\n|---|---|\n| London | £180 |\n| Leeds | £95 |\n",

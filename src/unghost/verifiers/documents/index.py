@@ -20,6 +20,8 @@ _SCHEMA = (
 )
 _TITLE_WEIGHT = 0.3
 _QUERY_TERMS = 24  # a longer query keeps its rarest terms, which bounds the time of a search
+_COMMON = 50_000  # a term in this many excerpts is slow to search for, and is left out if enough others remain
+_ENOUGH_TERMS = 2
 
 
 class SearchIndex:
@@ -73,12 +75,11 @@ class SearchIndex:
         return log((size + 1) / max(holders, 1)) / log(size + 1)
 
     def _rarest(self, text: str, most: int = _QUERY_TERMS) -> list[str]:
-        terms = sorted(set(terms_of(text)))
-        if len(terms) <= most:
-            return terms
         searcher = self._index.searcher()
-        holders = {term: searcher.doc_freq("words", term) for term in terms}
-        return sorted(filter(holders.__getitem__, terms), key=holders.__getitem__)[:most]
+        holders = {term: searcher.doc_freq("words", term) for term in sorted(set(terms_of(text)))}
+        terms = sorted(filter(holders.__getitem__, holders), key=holders.__getitem__)[:most]
+        uncommon = [term for term in terms if holders[term] < _COMMON]
+        return uncommon if len(uncommon) >= _ENOUGH_TERMS else terms
 
     def _best(self, clauses: list[tuple[Occur, Query]], limit: int) -> list[Excerpt]:
         searcher = self._index.searcher()
