@@ -1,7 +1,9 @@
 """How one question's samples agree. Nothing here sees gold."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import combinations
+from typing import TypeVar
 
 from unghost.answers.paper import abstains
 from unghost.answers.questions import Question, read_question, read_whole_question
@@ -13,6 +15,8 @@ from unghost.answers.words import words
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Compact, Prompt, Sample
 from unghost.options import Rules
+
+Item = TypeVar("Item")
 
 # For each pair of texts, whether they entail each other.
 Entails = Callable[[Sequence[tuple[str, str]]], Sequence[bool]]
@@ -137,8 +141,8 @@ def clustered(replies: Replies, rules: Rules, same: Callable[[Reading, Reading],
         replies.samples,
         tuple([reading.text for reading in readings]),
         readings,
-        replies.statuses,
-        tuple(clusters),
+        _shared(replies.statuses),
+        _shared(tuple(clusters)),
         plurality=(1 if largest is None else clusters.count(largest)) / max(k, 1),
         disagreement=1 - agreeing / (k * (k - 1) // 2) if k > 1 else float("nan"),
         served=served,
@@ -172,6 +176,12 @@ def clustered_by_entailment(
         return mutual.get((compared(first), compared(second)), False)
 
     return [clustered(replies, rules, same) for replies in questions]
+
+
+@lru_cache(1024)
+def _shared(pattern: tuple[Item, ...]) -> tuple[Item, ...]:
+    """One copy of each common pattern of K statuses or clusters, since a large audit holds millions."""
+    return pattern
 
 
 def _copies(replies: Replies, rules: Rules) -> dict[str, list[int]]:
