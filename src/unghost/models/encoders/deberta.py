@@ -99,7 +99,7 @@ class DebertaClassifier:
 
     def _by_head(self, vectors: Tensor) -> Tensor:
         """From `[tokens, size]` to `[heads, tokens, width]`."""
-        return vectors.unflatten(1, (self._heads, -1)).transpose(0, 1).contiguous()
+        return vectors.view(len(vectors), self._heads, -1).transpose(0, 1).contiguous()
 
 
 def _by_row(vectors: Tensor, length: int) -> Tensor:

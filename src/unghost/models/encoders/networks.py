@@ -35,7 +35,7 @@ class VectorNetwork:
         longest = _CHARACTERS_A_TOKEN * self.limit
         sides = [[tokenisable(text[:longest]) for text in side] for side in zip(*inputs, strict=True)]
         encoded = self.batched.tokenizer(*sides, truncation=True, max_length=self.limit)
-        vectors = {}
+        vectors: dict[int, Vectors] = {}
         for rows, output, mask in self.batched.run(encoded):
             truncated = mask.sum(1, keepdim=True) >= self.limit
             table = torch.hstack([self.read(output, mask), truncated]).cpu().numpy()

@@ -15,6 +15,7 @@ from unghost.corpus.layout import spelling_in
 from unghost.corpus.streams import File, survey
 from unghost.corpus.tables import read_rows, table_name
 from unghost.errors import InputError
+from unghost.options.values import Source
 from unghost.verifiers.documents.excerpts import Excerpt, excerpts_of
 
 LARGEST_FILE = 256 << 20
@@ -97,7 +98,7 @@ def read_file(path: Path, source: str) -> list[Excerpt]:
         raise InputError(str(error.strerror)) from None
 
 
-def read_table(table: object, source: str) -> Iterator[Excerpt]:
+def read_table(table: Source, source: str) -> Iterator[Excerpt]:
     """The excerpts of a table with a `text` column and optionally a `title`."""
     for number, row in read_rows(table, lambda names: spelling_in(names, "text") is not None):
         text_column = spelling_in(row, "text")

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from unghost.errors import InputError
 from unghost.models.encoders.memory import cache_folder
+from unghost.options.values import Retriever, Source
 from unghost.verifiers.documents.excerpts import Excerpt, excerpts_of
 from unghost.verifiers.documents.formats import read_table
 from unghost.verifiers.documents.index import SearchIndex
@@ -19,8 +20,6 @@ from unghost.verifiers.documents.terms import terms_of
 from unghost.verifiers.protocol import Passage
 
 log = logging.getLogger("unghost")
-
-Retriever = Callable[[str], Iterable[str | Passage]]
 
 _TITLES_TRIED = 20
 _MOST_RESULTS = 50  # of a user's function; any beyond these are not looked at
@@ -96,7 +95,7 @@ class FunctionCollection:
         return _UNKNOWN_RARITY
 
 
-def open_collection(source: object) -> Collection:
+def open_collection(source: Source | Retriever) -> Collection:
     """A path is indexed in the cache folder. A frame, or a list of dicts or of texts, is indexed in memory."""
     if isinstance(source, str | PathLike):
         return IndexedCollection(Library(Path(source), cache_folder()).index)

@@ -41,7 +41,8 @@ def prepared(text: str) -> str:
     if text.isascii():
         return text
     bare = unicodedata.normalize("NFC", _OPTIONAL.sub("", unicodedata.normalize("NFKD", text)))
-    return _UNSPACED_RUN.sub(_pairs, _CYRILLIC_ENDING.sub("", _ARABIC_ARTICLE.sub("", bare)))
+    paired: str = _UNSPACED_RUN.sub(_pairs, _CYRILLIC_ENDING.sub("", _ARABIC_ARTICLE.sub("", bare)))
+    return paired
 
 
 def terms_of(text: str) -> list[str]:

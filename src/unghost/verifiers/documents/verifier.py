@@ -11,6 +11,7 @@ from unghost.errors import Unavailable, require
 from unghost.models.encoders.encoder import counting
 from unghost.models.encoders.suite import EncoderSuite
 from unghost.options import Encoders
+from unghost.options.values import Retriever, Source
 from unghost.verifiers.documents.by_models import IRRELEVANT, observe, shortened
 from unghost.verifiers.documents.by_words import ON_TOPIC, judge_by_words
 from unghost.verifiers.documents.excerpts import Excerpt
@@ -113,7 +114,7 @@ class DocumentsVerifier:
         )
 
 
-def open_documents(source: object, interpreter: Interpreter, encoders: EncoderSuite) -> Witness:
+def open_documents(source: Source | Retriever, interpreter: Interpreter, encoders: EncoderSuite) -> Witness:
     """A verifier of a folder, a document, a table, a list of texts, or a function from a query to passages."""
     collection = open_collection(source)
     try:
