@@ -22,6 +22,7 @@ log = logging.getLogger("unghost")
 FIELD = "unghost"
 
 _BYTES_REMEMBERED = 4 << 20
+_BYTES_AROUND_AN_ENTRY = 500  # its key, and its place in the cache
 _WRITTEN_BY_PEOPLE = ("passages", "documents")
 
 
@@ -55,7 +56,7 @@ class Verdicts:
         self._notice = serving.withheld_message
         self._log = TrafficLog(serving.log) if serving.log else None
         self._monitor = monitor
-        self._recent: LRUCache[str, bytes] = LRUCache(_BYTES_REMEMBERED, getsizeof=len)
+        self._recent: LRUCache[str, bytes] = LRUCache(_BYTES_REMEMBERED, getsizeof=_size_in_memory)
 
     def recall(self, reply_id: str) -> bytes | None:
         """The `unghost` field of a recent reply, as JSON."""
@@ -77,7 +78,7 @@ class Verdicts:
             shown.append(self._shown(named))
         field = shown[0] if len(shown) == 1 else max(shown, key=_severity) | {"id": reply_id, "choices": shown}
         remembered = json.dumps(field).encode()
-        if len(remembered) <= self._recent.maxsize:
+        if _size_in_memory(remembered) <= self._recent.maxsize:
             self._recent[reply_id] = remembered
         return field
 
@@ -122,6 +123,10 @@ class Verdicts:
             self._monitor.log_writes.note(failed=True)
         else:
             self._monitor.log_writes.note(failed=False)
+
+
+def _size_in_memory(verdict: bytes) -> int:
+    return len(verdict) + _BYTES_AROUND_AN_ENTRY
 
 
 def _severity(shown: Json) -> tuple[bool, float]:
