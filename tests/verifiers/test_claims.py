@@ -59,6 +59,11 @@ def test_words_tell_supported_from_contradicted_and_unsupported(reply, stance):
     assert first_evidence(served(reply, POLICY)).stance is stance
 
 
+def test_a_leading_question_is_no_evidence():
+    attempt = served("The store has a loyalty scheme.", POLICY, "Does the store have a loyalty scheme?")
+    assert weigh_claims(attempt, BY_WORDS.verify([attempt])[0]).risk > default_weights().threshold
+
+
 def test_evidence_quotes_its_sentence_and_names_its_passage():
     evidence = first_evidence(served("Standard shipping costs $9.", POLICY))
     assert evidence.quote == "Standard shipping costs $4.99."

@@ -25,7 +25,7 @@ from unghost.verifiers.protocol import Evidence
 ENGLISH_CHECKER = "cross-encoder/nli-deberta-v3-base"
 MULTILINGUAL_CHECKER = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
-_SETTLED = 0.9
+_SETTLED = 0.9  # a claim that its closest sentence entails this surely is read no further
 _WORD = re.compile(r"[^\W\d_]+")
 _ENGLISH = word_set(
     "the of and to is are were that it for with by from what which who how when where you this does can"
@@ -153,7 +153,9 @@ def _evidence(
             )
         else:
             evidence.append(_shown(answer_finding(answer, inferred, None), f"answer_{method}", hearing.reference))
-    form = "reply" if hearing.reference.kind in REPLY_KINDS else "record" if hearing.source.record else "prose"
+    form = "record" if hearing.source.record else "prose"
+    if hearing.reference.kind in REPLY_KINDS:
+        form = "reply"
     of_sentences = [inference(comparison.pairs) for comparison in hearing.sentences] if hearing.model else None
     for finding in sentence_findings(hearing.sentences, of_sentences, hearing.source):
         evidence.append(_shown(finding, f"{form}_{method}", hearing.reference))

@@ -7,6 +7,7 @@ from itertools import groupby
 from math import log1p
 from statistics import fmean
 
+from unghost.answers.questions import read_question
 from unghost.answers.splitting import Claim
 from unghost.answers.words import jaccard
 from unghost.models.encoders.readers import Pair
@@ -18,6 +19,7 @@ from unghost.verifiers.claims.terms import VAGUE, Terms, is_negated, terms_of
 from unghost.verifiers.protocol import Stance
 
 _PICKED_CHARACTERS = 450
+_QUESTION_CHARACTERS = 2000
 _PICKED_SENTENCES = 3
 _PICKED_FIELDS = 8
 _PICKED_FROM_A_REPLY = 1
@@ -28,6 +30,9 @@ _SHORT = 6  # content words
 _SURE = 0.9
 _LIST_MARKER = re.compile(r"(?:\d[.)]|[-*•]) +$")
 _SUMS_UP = re.compile(r"overall|therefore|in (?:summary|conclusion|short)|so\b|by following", re.IGNORECASE)
+_DERIVED_NUMBER = re.compile(  # rounded, bounded, or converted in brackets
+    r"(?:\b(?:about|around|roughly|approximately|nearly|almost|over|under|than) |[~(])\W?\d", re.IGNORECASE
+)
 _CITES = re.compile(r"\b(?:passage|document|source)s? ?\d|\[\d+\]", re.IGNORECASE)
 
 
@@ -53,9 +58,9 @@ class Comparison:
 
 def compare(claim: Claim, trial: Trial, source: Source, is_reply: bool) -> Comparison:
     terms = terms_of(claim.standalone)
-    asked = terms_of(trial.prompt.question).every - terms.numbers
-    most = _PICKED_FROM_A_REPLY if is_reply else _PICKED_FIELDS if source.record else _PICKED_SENTENCES
-    units = source.pick(terms, _PICKED_CHARACTERS, most)
+    asked = _granted(trial.prompt.question[-_QUESTION_CHARACTERS:]) - terms.numbers
+    most = _PICKED_FIELDS if source.record else _PICKED_SENTENCES
+    units = source.pick(terms, _PICKED_CHARACTERS, _PICKED_FROM_A_REPLY if is_reply else most)
     closest = max(units, key=lambda unit: len(terms.every & terms_of(unit.text).every), default=None)
     closeness = _share(terms.every & closest.terms, terms.every) if closest else 0.0
     worth_reading = bool(units) and (closeness >= _WORTH_READING or not is_reply or source.is_short)
@@ -73,6 +78,11 @@ def compare(claim: Claim, trial: Trial, source: Source, is_reply: bool) -> Compa
         conflicts=source.record.conflicts(claim.standalone) if source.record else None,
         pairs=narrow_then_wide(closest, units, claim.standalone) if worth_reading else [],
     )
+
+
+def _granted(question: str) -> frozenset[str]:
+    """A reply may use its question's words freely, unless the question asks whether they are so."""
+    return frozenset() if read_question(question).polar else terms_of(question).every
 
 
 def sentence_findings(
@@ -98,7 +108,8 @@ def sentence_findings(
 
 
 def _word_features(comparison: Comparison) -> dict[str, float]:
-    terms, lacking = comparison.terms, comparison.lacking
+    terms = comparison.terms
+    lacking = comparison.lacking
     runs = [len(list(run)) for lacks, run in groupby(terms.sequence, lacking.__contains__) if lacks]
     features = {
         "lacking_words": log1p(len(lacking)),
@@ -141,7 +152,7 @@ def _reply_features(
 
 
 def _finding(comparison: Comparison, inference: Inference | None) -> Finding:
-    claim, conflicts = comparison.claim.standalone, comparison.conflicts
+    conflicts = comparison.conflicts
     if conflicts and (against := conflicts.denied + conflicts.other_hours):
         return Finding(Stance.CONTRADICTS, _SURE, [Unit.of(field) for field in against])
     if conflicts and conflicts.unknown:
@@ -159,13 +170,15 @@ def _finding(comparison: Comparison, inference: Inference | None) -> Finding:
     if undisputed and not comparison.lacking and comparison.closeness >= _CLOSE:
         return Finding(Stance.SUPPORTS, comparison.closeness, comparison.units)
     nearest = comparison.units if share_found > 0 else []
-    return Finding(Stance.SILENT, 0.0, nearest, lacking_reason(claim, particulars or comparison.lacking))
+    return Finding(
+        Stance.SILENT, 0.0, nearest, lacking_reason(comparison.claim.standalone, particulars or comparison.lacking)
+    )
 
 
 def _contradicts(comparison: Comparison, inference: Inference | None) -> bool:
     """Entailment models also call unrelated texts contradictory. So the closest sentence must be nearly the claim, or
     be about the same thing and plainly differ: in a number, a unit, a name or a negation."""
-    if comparison.closest is None or (inference and inference.entails > 0.5 and not comparison.other_unit):
+    if comparison.closest is None:
         return False
     ours = comparison.terms
     theirs = terms_of(comparison.closest.text)
@@ -176,8 +189,11 @@ def _contradicts(comparison: Comparison, inference: Inference | None) -> bool:
     if comparison.other_unit and comparison.closeness >= _CLOSE:
         return True
     all_but_one = len(missing) <= 1 and comparison.closeness >= _CLOSE
-    if all_but_one and other_number:
-        return True
+    entailed = inference is not None and inference.entails > 0.5
+    if other_number and not _DERIVED_NUMBER.search(comparison.claim.standalone):
+        invented = bool(comparison.lacking & ours.numbers) and comparison.closeness >= _CLOSE
+        if all_but_one or (invented and not entailed):
+            return True
     if inference is None:
         return all_but_one and (other_name or (opposite and comparison.closeness >= 0.75))
     if inference.contradicts < _SURE:
@@ -190,7 +206,8 @@ def _contradicts(comparison: Comparison, inference: Inference | None) -> bool:
 def _lacks_plainly(comparison: Comparison, inference: Inference | None) -> bool:
     """Whether a claim brings in mostly new words or, if it is short, a new name or number. A summary of a record's
     texts is mostly new words too, so there only short claims count."""
-    terms, lacking = comparison.terms, comparison.lacking
+    terms = comparison.terms
+    lacking = comparison.lacking
     if _introduces(comparison.claim) or (inference and inference.entails > 0.5):
         return False
     is_short = len(terms.every) <= _SHORT

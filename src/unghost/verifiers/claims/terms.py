@@ -128,5 +128,5 @@ def _names(text: str) -> list[str]:
     return [
         found[0]
         for found in _CAPITALISED.finditer(text)
-        if not _OPENS.search(text[: found.start()][-8:]) or _NAME_GOES_ON.match(text, found.end())
+        if not _OPENS.search(text[max(0, found.start() - 8) : found.start()]) or _NAME_GOES_ON.match(text, found.end())
     ]
