@@ -100,7 +100,7 @@ def test_a_claim_is_reworded_to_stand_alone(reply, last):
 @pytest.mark.parametrize(
     ("reply", "expected"),
     [
-        ('{"dose_mg": 900, "drug": "aspirin"}', ["dose mg: 900", "drug: aspirin"]),
+        ('{"dose_mg": 900, "drug": "aspirin"}', ["dose: 900 mg", "drug: aspirin"]),
         ('Here is the answer:\n```json\n{\n  "dose": {\n    "mg": 900\n  }\n}\n```', ["mg: 900"]),
         ("```\ndose: 900 mg\n```", ["dose: 900 mg"]),
         ("Rest well.\n```\nTake 900 mg twice a day.\n```", ["Rest well.", "Take 900 mg twice a day."]),

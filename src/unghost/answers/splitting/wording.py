@@ -2,7 +2,7 @@
 
 import re
 
-from unghost.answers.lexicon import FUNCTION_WORDS
+from unghost.answers.lexicon import FUNCTION_WORDS, UNITS
 
 
 def word_set(listed: str) -> frozenset[str]:
@@ -12,6 +12,7 @@ def word_set(listed: str) -> frozenset[str]:
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 _MARKUP = re.compile(r"\*{2,3}|`+|(?<!\w)[*_]{1,2}(?=\w)|(?<=[\w.!?])[*_]{1,2}(?!\w)|</?(?:b|i|em|strong|br|p|li)/?>")
 _JSON_FIELD = re.compile(r'[\[{\s]*"[^"]+"\s*:')
+_UNIT_IN_KEY = re.compile(r"(?P<key>.+) (?P<unit>\w+): (?P<number>[\d.]+)")
 _JSON_MARKS = re.compile(r'["{}\[\]]')
 _NUMBERS = r"(?: ?#?\d+(?:(?::|, | and |, and | & )(?:passage )?\d+)*)"
 _SOURCE = (
@@ -52,6 +53,8 @@ def plain(sentence: str) -> str:
     """The sentence without Markdown, citations such as "according to passage 2", or an opening "However"."""
     if _JSON_FIELD.match(sentence):
         sentence = _JSON_MARKS.sub("", sentence.replace("_", " ")).strip(", ")
+        if (measure := _UNIT_IN_KEY.fullmatch(sentence)) and measure["unit"] in UNITS:
+            sentence = measure.expand(r"\g<key>: \g<number> \g<unit>")
     bare = " ".join(_MARKUP.sub("", _LINK.sub(r"\1", sentence)).split())
     uncited = " ".join(_CITATIONS.sub("", _CONNECTIVE.sub("", bare)).split()).lstrip(" ,")
     uncited = _CONNECTIVE.sub("", uncited)

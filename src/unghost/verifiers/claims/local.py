@@ -104,7 +104,7 @@ class LocalBackend:
         for hearing in hearings:
             if hearing.model:
                 by_model[hearing.model] += hearing.pairs
-        inferences = {}
+        inferences: dict[tuple[str, Pair], Inference] = {}
         for model, by_claim in by_model.items():
             inferences |= self._run(model, [pairs[0] for pairs in by_claim])
             doubted = [pairs for pairs in by_claim if inferences[model, pairs[0]].entails < _SETTLED]

@@ -15,6 +15,7 @@ from unghost.verifiers.protocol import Passage
 
 _OVERLAP_WORTH = 0.2  # what a word that an earlier pick already covers is worth, beside a new one
 _CANDIDATES = 50
+_HOLDERS_TRIED = 100  # of the units that have one word; beyond these, a unit is found by a rarer word of the claim
 _READ_WHOLE = 300  # characters; a source this short is read even if it has no word of a claim, as a translation may not
 
 
@@ -54,12 +55,13 @@ class Source:
         self.pairs: set[tuple[str, str]] = set()
         self._measured_in: dict[str, set[str]] = defaultdict(set)
         self._holders: dict[str, list[int]] = defaultdict(list)
+        self._terms = [unit.terms for unit in self.units]
         for position, unit in enumerate(self.units):
             found_terms = terms_of(unit.text)
             self.pairs |= found_terms.pairs
             for number, measured_in in found_terms.measures:
                 self._measured_in[number].add(measured_in)
-            for term in unit.terms:
+            for term in self._terms[position]:
                 self._holders[term].append(position)
 
     def lacks(self, wanted: frozenset[str]) -> frozenset[str]:
@@ -110,10 +112,8 @@ class Source:
     def _matches(self, wanted: Terms) -> tuple[dict[str, float], dict[int, list[str]]]:
         """What each word is worth, by its rarity, and which of the words each unit has."""
         present = sorted(term for term in wanted.every if term in self._holders)
-        shared: dict[int, list[str]] = defaultdict(list)
-        for term in present:
-            for position in self._holders[term]:
-                shared[position].append(term)
+        positions = {position for term in present for position in self._holders[term][:_HOLDERS_TRIED]}
+        shared = {position: sorted(wanted.every & self._terms[position]) for position in positions}
         if self.record:
             shared = {position: shared[position] for position in self._of_named_objects(shared, wanted)}
         return {term: log(1 + len(self.units) / len(self._holders[term])) for term in present}, shared

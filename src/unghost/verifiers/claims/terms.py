@@ -25,7 +25,7 @@ _CONNECTING = word_set(
 )
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY = "|".join(DAYS)
-_DAY_RANGE = re.compile(rf"\b({_DAY})s? ?(?:to|through|thru|until|[-–]) ?({_DAY})s?\b", re.IGNORECASE)
+_DAY_RANGE = re.compile(rf"\b({_DAY})s? ?(?:to|through|thru|until|[-–]) ?({_DAY})s?\b", re.IGNORECASE | re.ASCII)
 _DAY_GROUPS = (
     (re.compile(r"\b(?:daily|every ?day|(?:seven|7) days a week)\b", re.IGNORECASE), DAYS),
     (re.compile(r"\bweekdays?\b", re.IGNORECASE), DAYS[:5]),
