@@ -147,9 +147,9 @@ def open_live(
     """The pipeline, with the model that answers."""
     saved = loaded(guard)
     spec = saved.spec
-    if own_columns := [*filter(None, [spec.served]), *spec.score_columns]:
+    if columns := [*filter(None, [spec.served]), *spec.score_columns]:
         raise InputError(
-            f"this guard needs the column {own_columns[0]}, which only your own system produces. Use check."
+            f"this guard needs the column {columns[0]}, which only your own system produces. Use check."
         )
     options, opener = _as_fitted(saved, options)
     base_url = options.answering.base_url

@@ -12,7 +12,11 @@ C = 0.2
 def fit_stages(features: Floats, labels: Mask) -> Linear:
     """Models over `features [rows, checkpoints, columns]`, which give logits `[rows, checkpoints]`."""
     stages = [logistic(features[:, stage], labels, C) for stage in range(features.shape[1])]
-    return Linear(*(np.array([getattr(stage, part) for stage in stages]) for part in ("centre", "weights", "bias")))
+    return Linear(
+        centre=np.array([stage.centre for stage in stages]),
+        weights=np.array([stage.weights for stage in stages]),
+        bias=np.array([stage.bias for stage in stages]),
+    )
 
 
 def staged_logits(features: Floats, labels: Mask, groups: Integers, seed: int = 0) -> Floats:

@@ -44,7 +44,6 @@ class ReadingKeywords(RuntimeKeywords, total=False):
     embedder: str
     nli: str
     span_reader: str
-    choice_reader: str
     reranker: str
 
 

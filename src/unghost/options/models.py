@@ -119,8 +119,6 @@ class Encoders:
     """The entailment model that compares samples."""
     span_reader: str = "deepset/tinyroberta-squad2"
     """The extractive question-answering model that finds an answer in a reply or a passage."""
-    choice_reader: str = "google/flan-t5-base"
-    """The model that reads documents for a yes-or-no or an either-or question."""
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     """The model that ranks retrieved passages."""
 
