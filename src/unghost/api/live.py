@@ -148,9 +148,7 @@ def open_live(
     saved = loaded(guard)
     spec = saved.spec
     if columns := [*filter(None, [spec.served]), *spec.score_columns]:
-        raise InputError(
-            f"this guard needs the column {columns[0]}, which only your own system produces. Use check."
-        )
+        raise InputError(f"this guard needs the column {columns[0]}, which only your own system produces. Use check.")
     options, opener = _as_fitted(saved, options)
     base_url = options.answering.base_url
     model = model or (spec.model.name if spec.model.can_be_opened or base_url else None)

@@ -13,7 +13,7 @@ from unghost.guard.detectors import need_both_classes
 from unghost.guard.online import fit_stages, margins, staged_logits
 from unghost.signals.online import AGREEMENT, BLOCKS, OVERLAP, checkpoints, online_features
 from unghost.signals.trajectory import trajectory_of
-from unghost.stats.estimate import Floats, Mask, Measured, ratio, share
+from unghost.stats.estimate import Floats, Integers, Mask, Measured, ratio, share_among
 from unghost.stats.ranking import auc
 
 _FULL = "full detector"
@@ -65,19 +65,21 @@ def online(context: Context) -> EarlyWarning:
     return EarlyWarning(
         fpr=context.online_fpr,
         steps=watched.steps,
-        warned={name: _warned(name, warned[rows], watched.steps, figure) for name, rows, figure in kinds},
+        warned={
+            name: _warned(name, warned[rows], study.groups[rows], watched.steps, figure) for name, rows, figure in kinds
+        },
         features={name: Separation(figures.auc, figures.ghost_auc) for name, figures in measured.items()},
         transfer=_transfer(watched, scores[_FULL], context),
     )
 
 
-def _warned(kind: str, warned: Mask, steps: list[int], separation: Measured | None) -> Warned:
+def _warned(kind: str, warned: Mask, groups: Integers, steps: list[int], separation: Measured | None) -> Warned:
     """`warned` is `[questions, checkpoints]`, and stays true from a question's first warning."""
     ever = warned[:, -1]
     first_steps = np.array(steps)[warned[ever].argmax(axis=1)]
     return Warned(
         auc=separation,
-        share=share(int(ever.sum()), len(warned), f"there are no {kind} questions"),
+        share=share_among(ever, np.ones_like(ever), groups, f"there are no {kind} questions"),
         median_step=float(np.median(first_steps)) if ever.any() else np.nan,
         by_step=[ratio(count, len(warned)) for count in warned.sum(axis=0)],
     )
