@@ -64,6 +64,11 @@ def test_a_leading_question_is_no_evidence():
     assert weigh_claims(attempt, BY_WORDS.verify([attempt])[0]).risk > default_weights().threshold
 
 
+def test_a_new_name_is_flagged_in_a_script_without_capitals():
+    attempt = served("中国的首都是南京。", ["北京是中国的首都。"], question="")
+    assert weigh_claims(attempt, BY_WORDS.verify([attempt])[0]).risk > default_weights().threshold
+
+
 def test_evidence_quotes_its_sentence_and_names_its_passage():
     evidence = first_evidence(served("Standard shipping costs $9.", POLICY))
     assert evidence.quote == "Standard shipping costs $4.99."

@@ -211,10 +211,16 @@ def _lacks_plainly(comparison: Comparison, inference: Inference | None) -> bool:
     if _introduces(comparison.claim) or (inference and inference.entails > 0.5):
         return False
     is_short = len(terms.every) <= _SHORT
+    if _is_caseless(comparison.claim.standalone) and lacking and (is_short or lacking & terms.numbers):
+        return True  # no capital marks a name, so any new word may be one
     mostly_new = len(lacking) >= 2 and _share(lacking, terms.every) >= (0.5 if is_short else 0.6)
     if is_short:
         return mostly_new or bool(lacking & (terms.names | terms.numbers))
     return mostly_new and comparison.conflicts is None
+
+
+def _is_caseless(text: str) -> bool:
+    return any(map(str.isalpha, text)) and text.lower() == text.upper()
 
 
 def _introduces(claim: Claim) -> bool:
