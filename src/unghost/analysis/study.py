@@ -93,8 +93,9 @@ class Study:
 
         Such questions must stay in one fold, and be resampled together.
         """
-        numbers: dict[Hashable, int] = {}
-        return np.array([numbers.setdefault(_group_of(one.prompt), len(numbers)) for one in self.attempts])
+        hashes = np.fromiter((hash(_group_of(one.prompt)) for one in self.attempts), np.int64)
+        _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+        return np.asarray(firsts.argsort().argsort()[groups])  # numbered in order of appearance
 
     @cached_property
     def methods(self) -> dict[str, int]:

@@ -143,8 +143,8 @@ def clustered(replies: Replies, rules: Rules, same: Callable[[Reading, Reading],
         readings,
         _shared(replies.statuses),
         _shared(tuple(clusters)),
-        plurality=(1 if largest is None else clusters.count(largest)) / max(k, 1),
-        disagreement=1 - agreeing / (k * (k - 1) // 2) if k > 1 else float("nan"),
+        plurality=_shared((1 if largest is None else clusters.count(largest)) / max(k, 1)),
+        disagreement=_shared(1 - agreeing / (k * (k - 1) // 2)) if k > 1 else float("nan"),
         served=served,
         reading=None if served is None else readings[served],
         two_way=question.two_way,
@@ -179,9 +179,9 @@ def clustered_by_entailment(
 
 
 @lru_cache(1024)
-def _shared(pattern: tuple[Item, ...]) -> tuple[Item, ...]:
-    """One copy of each common pattern of K statuses or clusters, since a large audit holds millions."""
-    return pattern
+def _shared(value: Item) -> Item:
+    """One copy of each common share, or pattern of K statuses or clusters, since a large audit holds millions."""
+    return value
 
 
 def _copies(replies: Replies, rules: Rules) -> dict[str, list[int]]:
