@@ -15,9 +15,9 @@ def test_entailment_controls_run_and_a_second_audit_loads_no_model(monkeypatch):
         "reassess_embedder": Encoders().embedder,
     }
     first = unghost.audit(table, **options)
-    before, after = first.settings[0].controls[1].rows
+    reassessment = first.settings[0].controls["reassess"]
     assert first.settings[0].skipped == {}
-    assert before["ghosts"] - after["ghosts"] == 1
+    assert reassessment.before.ghosts - reassessment.after.ghosts == 1
     monkeypatch.setattr(batches, "load_model", lambda *_: pytest.fail("a model was loaded"))
     assert unghost.audit(table, **options).to_dict() == first.to_dict()
 
