@@ -12,6 +12,7 @@ import against_generate
 import against_uqlm
 import at_scale
 import in_parts
+import many_passages
 
 BENCHMARKS = {
     "sampling": against_generate.sampling,
@@ -23,6 +24,7 @@ BENCHMARKS = {
     "guard": in_parts.guard,
     "commands": at_scale.commands,
     "growth": at_scale.growth,
+    "documents": many_passages.documents,
     "million": at_scale.million,
 }
 

@@ -66,7 +66,7 @@ def listening(port):
 
 def test_the_readme_shows_real_output_and_ci_runs_its_test_command(cli):
     shown = re.search(r"```text\n(.*?)```", text("README.md"), re.DOTALL)[1]
-    printed = " ".join(cli("audit", "example", "--signals", "disagreement,lexical,mean_logprob,entropy")[1].split())
+    printed = " ".join(cli("audit", "demo", "--documents", "demo")[1].split())
     assert " ".join(shown.split()) in printed
     assert re.search(r"python3 .*pytest", text("README.md"))[0] in text(".ci/run")
 
