@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import httpx2
 import pytest
-from support.serving import RuleChecker, Upstream, running
+from support.serving import RulePipeline, Upstream, running
 
 from unghost.options import ServeOptions, configured
 from unghost.server.app import proxy_application
@@ -18,8 +18,8 @@ def upstream():
 
 
 @pytest.fixture
-def checker():
-    rules = RuleChecker()
+def pipeline():
+    rules = RulePipeline()
     yield rules
     rules.gate.set()
 
@@ -37,13 +37,13 @@ def client_of():
 
 
 @pytest.fixture
-def proxy(upstream, checker, client_of):
+def proxy(upstream, pipeline, client_of):
     """Starts a proxy with these options, in front of the scripted upstream."""
 
     def start(token=None, operator_key=None, base_url=None, k=1, **options):
         keys = Keys(token, operator_key)
         return client_of(
-            proxy_application(checker, base_url or upstream.url, keys, configured(ServeOptions, options), k=k)
+            proxy_application(pipeline, base_url or upstream.url, keys, configured(ServeOptions, options), k=k)
         )
 
     return start

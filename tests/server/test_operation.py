@@ -29,21 +29,21 @@ def rows_of(log):
     return [json.loads(line) for line in log.read_text().splitlines()]
 
 
-def test_hung_upstream_calls_and_verifiers_delay_nobody_else(proxy, upstream, checker):
-    upstream.reply = hanging_on("Never", checker.gate)
+def test_hung_upstream_calls_and_verifiers_delay_nobody_else(proxy, upstream, pipeline):
+    upstream.reply = hanging_on("Never", pipeline.gate)
     client = proxy()
     with ThreadPoolExecutor(96) as pool:
         stuck = [pool.submit(client.post, CHAT, json=asking(f"Say {word}")) for word in ["Never", "Snail"] * 48]
-        eventually(lambda: len(upstream.seen) == 96 and len(checker.records) == 48)
+        eventually(lambda: len(upstream.seen) == 96 and len(pipeline.records) == 48)
         status = client.post(CHAT, json=asking("Say Lima")).json()["unghost"]["status"]
         finished = sum(request.done() for request in stuck)
-        checker.gate.set()
+        pipeline.gate.set()
     assert status == "answered"
     assert finished == 0
 
 
-def test_a_full_queue_turns_requests_away_and_says_so(proxy, upstream, checker):
-    upstream.reply = hanging_on("Never", checker.gate)
+def test_a_full_queue_turns_requests_away_and_says_so(proxy, upstream, pipeline):
+    upstream.reply = hanging_on("Never", pipeline.gate)
     client = proxy(queue=2)
     with ThreadPoolExecutor(2) as pool:
         for _ in range(2):
@@ -51,7 +51,7 @@ def test_a_full_queue_turns_requests_away_and_says_so(proxy, upstream, checker):
         eventually(lambda: len(upstream.seen) == 2)
         turned_away = client.post(CHAT, json=asking("Say Lima"))
         health = client.get("/health")
-        checker.gate.set()
+        pipeline.gate.set()
     assert turned_away.status_code == 429
     assert health.status_code == 503
     assert client.post(CHAT, json=asking("Say Lima")).status_code == 200
@@ -75,8 +75,8 @@ def test_a_check_that_hangs_leaves_the_reply_unchecked(proxy):
     assert body["unghost"]["status"] == "unchecked"
 
 
-def test_a_check_that_crashes_leaves_the_reply_unchecked(proxy, checker):
-    checker.check_records = lambda *_: 1 / 0
+def test_a_check_that_crashes_leaves_the_reply_unchecked(proxy, pipeline):
+    pipeline.check_records = lambda *_: 1 / 0
     client = proxy()
     assert client.post(CHAT, json=asking("Say Lima")).json()["unghost"]["status"] == "unchecked"
     assert client.get("/health").json()["status"] == "degraded"
@@ -100,16 +100,16 @@ def test_health_follows_the_upstreams_failures_and_its_recovery(proxy, upstream)
     assert states == ["degraded", "degraded", "failing", "ok"]
 
 
-def test_health_sees_calls_that_are_never_answered(proxy, upstream, checker, monkeypatch):
+def test_health_sees_calls_that_are_never_answered(proxy, upstream, pipeline, monkeypatch):
     monkeypatch.setattr(monitor, "_SECONDS_OF_A_STALL", 0)
-    upstream.reply = hanging_on("Never", checker.gate)
+    upstream.reply = hanging_on("Never", pipeline.gate)
     client = proxy()
     with ThreadPoolExecutor(4) as pool:
         for _ in range(4):
             pool.submit(client.post, CHAT, json=asking("Say Never"))
         eventually(lambda: len(upstream.seen) == 4)
         health = client.get("/health").json()
-        checker.gate.set()
+        pipeline.gate.set()
     assert health["problems"][0].startswith("4 calls wait")
 
 

@@ -104,9 +104,9 @@ def test_only_end_to_end_headers_cross(proxy, upstream):
     assert response.headers.get_list("x-unghost-flagged") == ["true"]
 
 
-def test_the_context_field_gives_passages_and_stays_here(proxy, upstream, checker):
+def test_the_context_field_gives_passages_and_stays_here(proxy, upstream, pipeline):
     verdict = proxy().post(CHAT, json=asking("Say Lima", context=["One.", "Two."])).json()["unghost"]
-    assert checker.records[0].prompt.passages == ("One.", "Two.")
+    assert pipeline.records[0].prompt.passages == ("One.", "Two.")
     assert upstream.bodies == [asking("Say Lima")]
     assert verdict["answer"] == verdict["claims"][0]["text"]
 
@@ -120,26 +120,26 @@ def test_a_context_that_is_not_text_is_refused_before_anything_is_paid_for(proxy
     ("grounded", "passages"),
     [(False, ()), (True, ("Refunds take 30 days.", "Is it raining in Quito?", "Quito: rain", "It is."))],
 )
-def test_grounded_takes_passages_from_the_conversation(proxy, checker, grounded, passages):
+def test_grounded_takes_passages_from_the_conversation(proxy, pipeline, grounded, passages):
     proxy(grounded=grounded).post(CHAT, json={"messages": CONVERSATION})
-    prompt = checker.records[0].prompt
+    prompt = pipeline.records[0].prompt
     assert prompt.passages == passages
     assert prompt.question == "Say Lima"
     assert {turn["role"] for turn in prompt.turns} == {"system", "user", "assistant"}
 
 
-def test_grounded_finds_a_document_in_the_last_turn(proxy, checker):
+def test_grounded_finds_a_document_in_the_last_turn(proxy, pipeline):
     turn = "Refunds take 30 days. " * 20 + "Say Lima"
     proxy(grounded=True).post(CHAT, json=asking(turn))
-    assert checker.records[0].prompt.passages == (turn,)
+    assert pipeline.records[0].prompt.passages == (turn,)
 
 
-def test_verifiers_start_before_the_reply_exists(proxy, upstream, checker):
-    upstream.reply = lambda _: completion(f"{len(checker.started)} started")
+def test_verifiers_start_before_the_reply_exists(proxy, upstream, pipeline):
+    upstream.reply = lambda _: completion(f"{len(pipeline.started)} started")
     assert proxy().post(CHAT, json=asking("Capital?")).json()["choices"][0]["message"]["content"] == "1 started"
 
 
-def test_extra_samples_are_drawn_at_the_same_time_and_the_verdict_is_on_the_reply(proxy, upstream, checker):
+def test_extra_samples_are_drawn_at_the_same_time_and_the_verdict_is_on_the_reply(proxy, upstream, pipeline):
     all_arrived = threading.Event()
 
     async def reply(body):
@@ -150,7 +150,7 @@ def test_extra_samples_are_drawn_at_the_same_time_and_the_verdict_is_on_the_repl
 
     upstream.reply = reply
     chunks = events_of(proxy(k=3).post(CHAT, json=asking("Capital?", stream=True, temperature=0, seed=5)))
-    assert [sample.text for sample in checker.records[0].samples] == ["Cusco", "Lima", "Lima"]
+    assert [sample.text for sample in pipeline.records[0].samples] == ["Cusco", "Lima", "Lima"]
     assert chunks[-1]["unghost"]["flagged"] is True
     assert sorted(body["temperature"] for body in upstream.bodies) == [0, 0.8, 0.8]
     assert len({body["seed"] for body in upstream.bodies}) == 3
@@ -184,12 +184,12 @@ def test_a_stream_keeps_its_chunks_and_its_verdict_can_be_fetched(proxy):
     assert client.get(f"/v1/verdicts/{response.headers['x-unghost-id']}").json() == verdicts[-1]
 
 
-def test_a_stream_is_read_wherever_it_is_cut(proxy, upstream, checker):
+def test_a_stream_is_read_wherever_it_is_cut(proxy, upstream, pipeline):
     data = [json.dumps(one, ensure_ascii=False) for one in (chunk(content="Cus"), chunk("stop", content="có"))]
     whole = f": waiting\r\n\r\ndata: {data[0]}\r\n\r\ndata:{data[1]}".encode()
     upstream.reply = lambda _: [whole[i : i + 1] for i in range(len(whole))]
     chunks = events_of(proxy().post(CHAT, json=asking("Capital?", stream=True)))
-    assert checker.records[0].samples[0].text == "Cuscó"
+    assert pipeline.records[0].samples[0].text == "Cuscó"
     assert chunks[-1]["unghost"]["status"] == "answered"
 
 

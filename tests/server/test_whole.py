@@ -1,4 +1,4 @@
-"""The proxy with the real checker, from the options to the log."""
+"""The proxy with the real pipeline, from the options to the log."""
 
 import signal
 import subprocess

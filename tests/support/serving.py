@@ -149,7 +149,7 @@ class Upstream:
         return response
 
 
-class RuleChecker:
+class RulePipeline:
     """Flags a served text that names Cusco. Its verifier fails on one that names Atlantis, and stalls on Snail."""
 
     verifiers = (SimpleNamespace(name="second"),)

@@ -15,7 +15,7 @@ from unghost.analysis.scoring import scores_of
 from unghost.analysis.splitting import by_column, by_model_and_dataset
 from unghost.analysis.study import Study, common_k
 from unghost.api.choosing import Names, Signals, listed, scores_in
-from unghost.api.guard import Guard, checker_for, has_outside_evidence, require_evidence
+from unghost.api.guard import Guard, has_outside_evidence, pipeline_for, require_evidence
 from unghost.api.loading import LoadedSource, for_agreement, load, recorded
 from unghost.api.results import Audit
 from unghost.api.verifying import counting_calls
@@ -23,8 +23,8 @@ from unghost.corpus.records import Corpus, Record
 from unghost.corpus.sources import with_column
 from unghost.corpus.tables import paths_of
 from unghost.errors import InputError
-from unghost.guard.checker import Checker
 from unghost.guard.deciding import decide
+from unghost.guard.pipeline import Pipeline
 from unghost.guard.verdict import Checked
 from unghost.models.encoders.memory import cache_folder
 from unghost.models.encoders.readers import Embedder
@@ -106,12 +106,12 @@ class _Plan:
         if self.by:
             corpus = with_column(corpus, self.by, "--by")
         wanted_k = self.options.check.grade.source.k
-        checker, _ = checker_for(Guard(), source, self.options.check, common_k(corpus.records, wanted_k, corpus.name))
-        if not source.has_gold and not has_outside_evidence(checker, corpus.records):
-            self._refuse_unless_own_evidence(source, checker)
+        pipeline, _ = pipeline_for(Guard(), source, self.options.check, common_k(corpus.records, wanted_k, corpus.name))
+        if not source.has_gold and not has_outside_evidence(pipeline, corpus.records):
+            self._refuse_unless_own_evidence(source, pipeline)
             notes.append(f"{source.lacks_gold} Without a verifier, this estimate cannot see the errors that repeat.")
         settings = []
-        with counting_calls(checker.verifiers, len(corpus.records)):
+        with counting_calls(pipeline.verifiers, len(corpus.records)):
             for records in by_model_and_dataset(corpus.records):
                 k = common_k(records, wanted_k, corpus.name)
                 if not wanted_k and (longer := sum(len(record.samples) > k for record in records)):
@@ -119,17 +119,19 @@ class _Plan:
                         f"K is uneven in {corpus.name}: most questions have {k} samples, "
                         f"so {longer:,} with more use their first {k}."
                     )
-                settings += self._of_one_model(source, checker, records, k)
-        return [self._controlled(setting, settings, checker) for setting in settings] if self.controls else settings
+                settings += self._of_one_model(source, pipeline, records, k)
+        return [self._controlled(setting, settings, pipeline) for setting in settings] if self.controls else settings
 
-    def _refuse_unless_own_evidence(self, source: LoadedSource, checker: Checker) -> None:
+    def _refuse_unless_own_evidence(self, source: LoadedSource, pipeline: Pipeline) -> None:
         try:
-            require_evidence(checker, source.corpus.records, self.options.check.grade.source.served)
+            require_evidence(pipeline, source.corpus.records, self.options.check.grade.source.served)
         except InputError as error:
             raise InputError(f"{source.lacks_gold} Without gold, {error}") from None
 
-    def _of_one_model(self, source: LoadedSource, checker: Checker, records: Sequence[Record], k: int) -> list[Setting]:
-        verified = has_outside_evidence(checker, records)
+    def _of_one_model(
+        self, source: LoadedSource, pipeline: Pipeline, records: Sequence[Record], k: int
+    ) -> list[Setting]:
+        verified = has_outside_evidence(pipeline, records)
         if source.has_gold and not verified:
             for_agreement(k, source.corpus)
         study = source.study(records, k)
@@ -137,12 +139,12 @@ class _Plan:
             columns = {column: column_scores(records, column, k) for column in self.columns}
         except InputError as error:
             raise InputError(f"{source.corpus.name}, {error}") from None
-        checks, models = None, checker.signal_models()
+        checks, models = None, pipeline.signal_models()
         if verified or _lacks_gold(study):
-            examination = checker.examine(records, study.attempts)
-            checks = decide(checker.guard, examination)
+            examination = pipeline.examine(records, study.attempts)
+            checks = decide(pipeline.guard, examination)
             if not self._asks_every_verifier(study):
-                models = checker.signal_models([each for each in checker.verifiers if each.cost < Cost.CALL])
+                models = pipeline.signal_models([each for each in pipeline.verifiers if each.cost < Cost.CALL])
         signals = self.signals if study.correct.any() or study.wrong.any() or checks is None else []
         scores, skipped = scores_of(study, signals, models, self.options.statistics.seed)
         scores |= {f"{column}_column" if column in scores else column: values for column, values in columns.items()}
@@ -176,11 +178,11 @@ class _Plan:
             claims=audit_claims(study.records, study.attempts, checks, statistics) if has_claims else None,
         )
 
-    def _controlled(self, setting: Setting, settings: Sequence[Setting], checker: Checker) -> Setting:
+    def _controlled(self, setting: Setting, settings: Sequence[Setting], pipeline: Pipeline) -> Setting:
         options = self.options
         others = [other for other in settings if other is not setting and other.model == setting.model]
         embedder = Embedder(options.auditing.reassess_embedder, options.check.grade.runtime, cache_folder(), progress)
-        models = checker.signal_models()
+        models = pipeline.signal_models()
         context = Context(setting, others, models, embedder, options.statistics, options.auditing.online_fpr)
         results, skipped = control_list.run(self.controls, context)
         return replace(setting, controls=results, skipped={**setting.skipped, **skipped})

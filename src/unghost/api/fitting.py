@@ -14,7 +14,7 @@ from unghost.analysis.guarding import Assessment, Trial, refuse_chance
 from unghost.analysis.study import common_k
 from unghost.answers.status import Status
 from unghost.api.choosing import Signals
-from unghost.api.guard import Guard, as_the_guard_needs, checker_for, has_outside_evidence, require_evidence
+from unghost.api.guard import Guard, as_the_guard_needs, has_outside_evidence, pipeline_for, require_evidence
 from unghost.api.learning import Wanted, from_one_sample, usable_signals
 from unghost.api.loading import LoadedSource, load, recorded
 from unghost.api.opening import as_fitted
@@ -23,9 +23,9 @@ from unghost.api.verifying import Verifiers, counting_calls, identified, one_mod
 from unghost.corpus.sources import with_column
 from unghost.corpus.tables import paths_of
 from unghost.errors import InputError, ModelError
-from unghost.guard.checker import Checker
 from unghost.guard.deciding import ALL_SAMPLES, decide
 from unghost.guard.examination import Examination
+from unghost.guard.pipeline import Pipeline
 from unghost.guard.saved import Learned, check_destination
 from unghost.guard.spec import GuardSpec, KnownModel, familiar_kinds
 from unghost.guard.threshold import FEWEST, Split, hold_out, hold_out_all, promising, require_right_answers
@@ -95,19 +95,19 @@ def fit(
     candidate = _candidate(loaded, common_k(corpus.records, grade.source.k, corpus.name))
     require_right_answers(candidate.wrong, candidate.groups, options.fpr)
 
-    checker, verifiers = checker_for(start, loaded, options.check, candidate.study.k)
+    pipeline, verifiers = pipeline_for(start, loaded, options.check, candidate.study.k)
     fitted_for = _spec(start.spec, loaded, candidate, verifiers, options)
-    checker = replace(checker, guard=replace(start, spec=fitted_for), functions=wanted.own_signals)
+    pipeline = replace(pipeline, guard=replace(start, spec=fitted_for), functions=wanted.own_signals)
     if start.learned and (
-        added := [each.name for each in checker.verifiers if not start.spec.knows(each.name, each.kind)]
+        added := [each.name for each in pipeline.verifiers if not start.spec.knows(each.name, each.kind)]
     ):
         raise InputError(f"that guard was not fitted with {added[0]}. Leave out --guard, to learn weights for it.")
-    learns = guard is None and _can_learn(candidate, checker, wanted, options)
-    with counting_calls(checker.verifiers, len(corpus.records)):
+    learns = guard is None and _can_learn(candidate, pipeline, wanted, options)
+    with counting_calls(pipeline.verifiers, len(corpus.records)):
         if learns:
-            weights = _learn(loaded, candidate, checker, wanted, options)
+            weights = _learn(loaded, candidate, pipeline, wanted, options)
         else:
-            weights = _keep(start, candidate, checker, options)
+            weights = _keep(start, candidate, pipeline, options)
     _refuse_failures(weights.examination)
     spec = identified(verifiers).recorded_in(weights.guard.spec)
     result = _assess(replace(weights, guard=replace(weights.guard, spec=spec)), loaded, candidate, options)
@@ -125,7 +125,7 @@ def _candidate(loaded: LoadedSource, k: int) -> Candidate:
     return Candidate(study, study if regime_k == k else loaded.study(records, regime_k))
 
 
-def _can_learn(candidate: Candidate, checker: Checker, wanted: Wanted, options: FitOptions) -> bool:
+def _can_learn(candidate: Candidate, pipeline: Pipeline, wanted: Wanted, options: FitOptions) -> bool:
     """Whether enough labels are left once the threshold has its own. Signals that were named must be learned."""
     split = hold_out(candidate.wrong, candidate.groups, options.fpr, options.statistics.seed)
     wrong, groups = candidate.wrong[split.train], candidate.groups[split.train]
@@ -138,33 +138,33 @@ def _can_learn(candidate: Candidate, checker: Checker, wanted: Wanted, options: 
                 "--signals and --score to set only the default guard's threshold."
             )
         return True
-    fewest = _FEWEST_BESIDE_VERIFIERS if has_outside_evidence(checker, candidate.study.records) else FEWEST
+    fewest = _FEWEST_BESIDE_VERIFIERS if has_outside_evidence(pipeline, candidate.study.records) else FEWEST
     return min(right_left, wrong_left) >= fewest
 
 
-def _keep(guard: Guard, candidate: Candidate, checker: Checker, options: FitOptions) -> _Weights:
+def _keep(guard: Guard, candidate: Candidate, pipeline: Pipeline, options: FitOptions) -> _Weights:
     """The guard's own weights. None of these questions taught it, so all can set its threshold."""
     study = candidate.study
     if guard.is_default:
-        require_evidence(checker, study.records, options.check.grade.source.served)
+        require_evidence(pipeline, study.records, options.check.grade.source.served)
     for name in guard.spec.score_functions:
-        if name not in checker.functions:
+        if name not in pipeline.functions:
             raise InputError(f"the guard was fitted with your function {name}. Give it again, as score=.")
-    examination = checker.examine(study.records, study.attempts)
-    guard = replace(guard, spec=checker.guard.spec, trust=examination.trust)
+    examination = pipeline.examine(study.records, study.attempts)
+    guard = replace(guard, spec=pipeline.guard.spec, trust=examination.trust)
     if guard.learned:
         guard = replace(guard, learned=_allowing_gaps(guard.learned, examination, candidate))
     return _Weights(guard, examination, hold_out_all(candidate.wrong, candidate.groups, options.statistics.seed))
 
 
 def _learn(
-    loaded: LoadedSource, candidate: Candidate, checker: Checker, wanted: Wanted, options: FitOptions
+    loaded: LoadedSource, candidate: Candidate, pipeline: Pipeline, wanted: Wanted, options: FitOptions
 ) -> _Weights:
     study, fpr, seed = candidate.study, options.fpr, options.statistics.seed
-    spec = replace(checker.guard.spec, score_columns=tuple(wanted.columns), score_functions=tuple(wanted.own_signals))
-    checker = replace(checker, guard=Guard(spec), learning=True, weighs_claims=wanted.with_defaults)
-    examination = checker.examine(study.records, study.attempts)
-    expenses = usable_signals(wanted, checker, examination, candidate)
+    spec = replace(pipeline.guard.spec, score_columns=tuple(wanted.columns), score_functions=tuple(wanted.own_signals))
+    pipeline = replace(pipeline, guard=Guard(spec), learning=True, weighs_claims=wanted.with_defaults)
+    examination = pipeline.examine(study.records, study.attempts)
+    expenses = usable_signals(wanted, pipeline, examination, candidate)
     names = list(expenses)
     trainer = candidate.trainer(examination, names)
     out_of_fold = candidate.out_of_fold(trainer, names, seed)
@@ -176,7 +176,7 @@ def _learn(
     choices = [choice(label, candidate, trainer, some, expenses, fpr, seed) for label, some in growing(names)]
     if study.k > 1 and (alone := from_one_sample(examination, names)):
         single = Candidate(loaded.study(study.records, 1), study)
-        of_one = checker.examine_signals(single.study.attempts, examination)
+        of_one = pipeline.examine_signals(single.study.attempts, examination)
         if len(hold_out(single.wrong, single.groups, fpr, seed).train) >= 2 * FEWEST:
             choices.append(choice("one sample", single, single.trainer(of_one, alone), alone, expenses, fpr, seed))
     return _Weights(guard, examination, split, out_of_fold, choices, transfer(candidate, trainer, names, out_of_fold))

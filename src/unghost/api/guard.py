@@ -18,8 +18,8 @@ from unghost.corpus.rows import as_sample
 from unghost.corpus.sources import with_column
 from unghost.corpus.tables import paths_of
 from unghost.errors import InputError, UnghostError
-from unghost.guard.checker import Checker
 from unghost.guard.deciding import NOTHING_TO_CHECK_WITH
+from unghost.guard.pipeline import Pipeline
 from unghost.guard.saved import SavedGuard
 from unghost.guard.spec import KnownModel
 from unghost.guard.verdict import Checked
@@ -74,22 +74,22 @@ class Guard(SavedGuard):
     ) -> Checked:
         record = one_record(self, question, responses, served, context)
         if verifier is None:
-            checker = self._private_checker
+            pipeline = self._private_pipeline
         elif callable(verifier):
-            checker = self._checker_with(Verifying(verifier=(verifier,)), 1)
+            pipeline = self._pipeline_with(Verifying(verifier=(verifier,)), 1)
         else:
             opinions = [verifier] if isinstance(verifier, str) else list(verifier)
             recording = [{"question": question, "responses": opinions}]
-            checker = self._checker_with(Verifying(verifier=(recording,)), len(opinions))
-        return with_functions(checker, score).check_records([record], None if served is None else SERVED)[0]
+            pipeline = self._pipeline_with(Verifying(verifier=(recording,)), len(opinions))
+        return with_functions(pipeline, score).check_records([record], None if served is None else SERVED)[0]
 
     @cached_property
-    def _private_checker(self) -> Checker:
-        return self._checker_with(Verifying(), 1)
+    def _private_pipeline(self) -> Pipeline:
+        return self._pipeline_with(Verifying(), 1)
 
-    def _checker_with(self, verifying: Verifying, k: int) -> Checker:
+    def _pipeline_with(self, verifying: Verifying, k: int) -> Pipeline:
         verifiers = open_verifiers(verifying, self._private_opener, self, k)
-        return checker_of(self, self._private_opener, verifiers.all, self.spec.checking)
+        return pipeline_of(self, self._private_opener, verifiers.all, self.spec.checking)
 
     @cached_property
     def _private_opener(self) -> ModelOpener:
@@ -157,38 +157,38 @@ def check(
     corpus = as_the_guard_needs(source.corpus, saved)
     k = common_k(corpus.records, options.grade.source.k, corpus.name)
     records = [record._replace(samples=record.samples[: options.grade.source.k]) for record in corpus.records]
-    checker, _ = checker_for(saved, source, options, k)
-    checker = with_functions(replace(checker, guard=saved.flagging_above(threshold)), score)
+    pipeline, _ = pipeline_for(saved, source, options, k)
+    pipeline = with_functions(replace(pipeline, guard=saved.flagging_above(threshold)), score)
     if saved.is_default:
-        require_evidence(checker, records, options.grade.source.served)
-    notes = [*checker.notes(), *_unknown_model(saved, corpus)]
+        require_evidence(pipeline, records, options.grade.source.served)
+    notes = [*pipeline.notes(), *_unknown_model(saved, corpus)]
     announce([*corpus.notes, *notes])
-    with counting_calls(checker.verifiers, len(records)):
-        verdicts = checker.check_records(records, options.grade.source.served)
+    with counting_calls(pipeline.verifiers, len(records)):
+        verdicts = pipeline.check_records(records, options.grade.source.served)
     _report_gaps(verdicts)
-    announce(checker.interpreter.encoders.notes())
+    announce(pipeline.interpreter.encoders.notes())
     inputs = [*corpus.inputs, *paths_of(guard, *options.verifying.verifier, options.verifying.documents)]
     return Checks(
-        verdicts, [record.prompt for record in records], checker.guard.threshold, [*source.notes(), *notes], inputs
+        verdicts, [record.prompt for record in records], pipeline.guard.threshold, [*source.notes(), *notes], inputs
     )
 
 
-def checker_of(guard: SavedGuard, opener: ModelOpener, verifiers: Sequence[Verifier], checking: Checking) -> Checker:
-    return Checker(guard, opener.interpreter, verifiers, opener.claim_checker(checking), checking.claims)
+def pipeline_of(guard: SavedGuard, opener: ModelOpener, verifiers: Sequence[Verifier], checking: Checking) -> Pipeline:
+    return Pipeline(guard, opener.interpreter, verifiers, opener.claim_checker(checking), checking.claims)
 
 
-def checker_for(guard: SavedGuard, source: LoadedSource, options: CheckOptions, k: int) -> tuple[Checker, Verifiers]:
+def pipeline_for(guard: SavedGuard, source: LoadedSource, options: CheckOptions, k: int) -> tuple[Pipeline, Verifiers]:
     """The pipeline for a source's answers, and its verifiers."""
     verifiers = open_verifiers(options.verifying, source.opener, guard, k)
-    checker = checker_of(guard, source.opener, verifiers.all, options.checking)
-    refuse_changed_verifiers(checker)
-    return replace(checker, author=source.author()), verifiers
+    pipeline = pipeline_of(guard, source.opener, verifiers.all, options.checking)
+    refuse_changed_verifiers(pipeline)
+    return replace(pipeline, author=source.author()), verifiers
 
 
-def refuse_changed_verifiers(checker: Checker) -> None:
+def refuse_changed_verifiers(pipeline: Pipeline) -> None:
     """Refuse a verifier that answers to its old name, but is no longer the model that the guard was fitted with."""
-    known = {verifier.name: verifier.model for verifier in checker.guard.spec.verifiers}
-    for verifier in checker.verifiers:
+    known = {verifier.name: verifier.model for verifier in pipeline.guard.spec.verifiers}
+    for verifier in pipeline.verifiers:
         model = known.get(verifier.name)
         if isinstance(verifier, AskedModel) and model and "identity" in (model.used or {}):
             try:
@@ -198,13 +198,13 @@ def refuse_changed_verifiers(checker: Checker) -> None:
             model.refuse_other(KnownModel(used={"identity": identity}), f"the verifier {verifier.name}")
 
 
-def with_functions(checker: Checker, score: Signals) -> Checker:
-    """The checker with the user's own signals, which a saved guard can only name."""
+def with_functions(pipeline: Pipeline, score: Signals) -> Pipeline:
+    """The pipeline with the user's own signals, which a saved guard can only name."""
     functions = {signal.name: signal for signal in map(custom, scores_in(score).functions)}
-    for name in checker.guard.spec.score_functions:
+    for name in pipeline.guard.spec.score_functions:
         if name not in functions:
             raise InputError(f"the guard was fitted with your function {name}. Give it again in Python, as score=.")
-    return replace(checker, functions=functions)
+    return replace(pipeline, functions=functions)
 
 
 def as_the_guard_needs(corpus: Corpus, guard: SavedGuard) -> Corpus:
@@ -222,11 +222,11 @@ def as_the_guard_needs(corpus: Corpus, guard: SavedGuard) -> Corpus:
     return corpus
 
 
-def has_outside_evidence(checker: Checker, records: Sequence[Record]) -> bool:
-    return bool(checker.verifiers) or checker.claims or any(record.prompt.passages for record in records)
+def has_outside_evidence(pipeline: Pipeline, records: Sequence[Record]) -> bool:
+    return bool(pipeline.verifiers) or pipeline.claims or any(record.prompt.passages for record in records)
 
 
-def require_evidence(checker: Checker, records: Sequence[Record], served: str | None) -> None:
+def require_evidence(pipeline: Pipeline, records: Sequence[Record], served: str | None) -> None:
     """Refuse a source of which the default guard could judge no row."""
 
     def has_own_evidence(record: Record) -> bool:
@@ -234,7 +234,7 @@ def require_evidence(checker: Checker, records: Sequence[Record], served: str | 
         return bool(has_other_sample or record.samples[0].logprobs or record.samples[0].entropies)
 
     answered = [record for record in records if record.samples]
-    if not checker.verifiers and not any(record.prompt.passages or has_own_evidence(record) for record in answered):
+    if not pipeline.verifiers and not any(record.prompt.passages or has_own_evidence(record) for record in answered):
         raise InputError(f"{NOTHING_TO_CHECK_WITH}.")
 
 

@@ -9,8 +9,8 @@ from unghost.analysis.choices import Expense
 from unghost.api.choosing import Signals, listed, scores_in
 from unghost.corpus.records import Usage
 from unghost.errors import InputError, Unavailable
-from unghost.guard.checker import Checker
 from unghost.guard.examination import Examination
+from unghost.guard.pipeline import Pipeline
 from unghost.guard.weighing import OTHER_MODELS
 from unghost.signals.catalogue import GUARDING, SIGNALS, SignalFunction, select
 from unghost.signals.context import Need
@@ -55,22 +55,22 @@ class Wanted:
 
 
 def usable_signals(
-    wanted: Wanted, checker: Checker, examination: Examination, candidate: Candidate
+    wanted: Wanted, pipeline: Pipeline, examination: Examination, candidate: Candidate
 ) -> dict[str, Expense]:
     """The signals to learn from, in order, with what each adds to a question's cost."""
-    other_models = [verifier for verifier in checker.verifiers if isinstance(verifier, OtherModel)]
+    other_models = [verifier for verifier in pipeline.verifiers if isinstance(verifier, OtherModel)]
     outside = list({name: None for weighing in examination.weighings.values() for name in weighing.signals})
     if len(other_models) < 2 and OTHER_MODELS in outside:
         outside.remove(OTHER_MODELS)  # the signal verifier says all there is to say of one
     required = wanted.required + (outside if wanted.with_defaults else [])
-    if wanted.with_defaults and other_models and not checker.claims:
+    if wanted.with_defaults and other_models and not pipeline.claims:
         required.append("verifier")
     names = dict.fromkeys([*GUARDING, *required] if wanted.with_defaults else required)
-    if checker.claims and "verifier" not in required:
+    if pipeline.claims and "verifier" not in required:
         names.pop("verifier", None)
     expenses = {}
     for name in names:
-        started, spent_before = perf_counter(), _spent(checker)
+        started, spent_before = perf_counter(), _spent(pipeline)
         try:
             coverage = complete(examination.features(name))[candidate.rows].mean()
         except Unavailable as error:
@@ -81,7 +81,7 @@ def usable_signals(
             raise InputError(f"the signal {name} cannot be used: no question with a graded answer has it")
         if name in required or coverage >= _COVERAGE:
             questions = len(examination.weighings)
-            spent = _spent(checker)[len(spent_before) :]
+            spent = _spent(pipeline)[len(spent_before) :]
             seconds = (perf_counter() - started) / questions
             expenses[name] = Expense.of(spent, questions) if spent else Expense(seconds=seconds)
     if "verifier" in expenses:
@@ -98,8 +98,8 @@ def from_one_sample(examination: Examination, names: Sequence[str]) -> list[str]
     return [signal.name for signal in signals if {Need.SAMPLES, Need.AUTHOR}.isdisjoint(signal.needs)]
 
 
-def _spent(checker: Checker) -> list[Usage]:
-    return list(checker.author.spent) if checker.author else []
+def _spent(pipeline: Pipeline) -> list[Usage]:
+    return list(pipeline.author.spent) if pipeline.author else []
 
 
 def _of_verifiers(models: Sequence[OtherModel]) -> Expense:

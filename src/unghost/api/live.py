@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import Any, Unpack, overload
 
 from unghost.api.choosing import Signals
-from unghost.api.guard import SERVED, checker_of, loaded, one_record, refuse_changed_verifiers, with_functions
+from unghost.api.guard import SERVED, loaded, one_record, pipeline_of, refuse_changed_verifiers, with_functions
 from unghost.api.opening import ModelOpener, announce, as_fitted
 from unghost.api.verifying import open_verifiers
 from unghost.corpus.records import Sample
 from unghost.corpus.sources import record_of
 from unghost.errors import InputError
-from unghost.guard import checker as pipeline
 from unghost.guard import live
+from unghost.guard.pipeline import Pipeline
 from unghost.guard.saved import SavedGuard
 from unghost.guard.spec import KnownModel
 from unghost.guard.verdict import Checked
@@ -34,8 +34,8 @@ class Checker:
     """Judges answers that already exist, with its models kept loaded. Any thread or task may use it."""
 
     def __init__(self, guard: AnyGuard = None, *, score: Signals = (), **keywords: Unpack[LiveKeywords]) -> None:
-        self._checker = open_checker(guard, configured(LiveOptions, keywords), score)
-        announce(self._checker.notes())
+        self._pipeline = open_pipeline(guard, configured(LiveOptions, keywords), score)
+        announce(self._pipeline.notes())
 
     def check(
         self,
@@ -46,16 +46,16 @@ class Checker:
         samples: Sequence[str | Sample] = (),
     ) -> Checked:
         """Judge a question's answer, beside the model's other `samples`; or its responses; or a source row."""
-        guard = self._checker.guard
+        guard = self._pipeline.guard
         if isinstance(question, Mapping):
-            return self._checker.check_records([record_of(question)], guard.spec.served)[0]
+            return self._pipeline.check_records([record_of(question)], guard.spec.served)[0]
         if answer is None:
             raise InputError("give the answer to check, after the question")
         if not isinstance(answer, str):
-            return self._checker.check_records([one_record(guard, question, answer, None, context)])[0]
+            return self._pipeline.check_records([one_record(guard, question, answer, None, context)])[0]
         responses = samples if guard.spec.served else [answer, *samples]
         record = one_record(guard, question, responses, answer if guard.spec.served else None, context)
-        return self._checker.check_records([record._replace(columns={SERVED: answer})], SERVED)[0]
+        return self._pipeline.check_records([record._replace(columns={SERVED: answer})], SERVED)[0]
 
     async def acheck(
         self,
@@ -87,8 +87,8 @@ class Live(live.Live):
         **keywords: Unpack[LiveKeywords],
     ) -> None:
         opened = open_live(guard, model, configured(LiveOptions, keywords), preflight=preflight, score=score)
-        super().__init__(opened.checker, opened.author, opened.k)
-        announce(self.checker.notes())
+        super().__init__(opened.pipeline, opened.author, opened.k)
+        announce(self.pipeline.notes())
 
 
 @overload
@@ -131,14 +131,14 @@ def ask(
     return Live(guard, model, preflight=False, **keywords).ask(question, context, on_warning)
 
 
-def open_checker(guard: AnyGuard, options: LiveOptions, score: Signals = ()) -> pipeline.Checker:
+def open_pipeline(guard: AnyGuard, options: LiveOptions, score: Signals = ()) -> Pipeline:
     """The pipeline for live questions, which are private: nothing of them is cached."""
     saved = loaded(guard)
     options, opener = _as_fitted(saved, options)
     verifiers = open_verifiers(options.verifying, opener, saved, options.answering.k or 1)
-    checker = checker_of(saved.flagging_above(options.answering.threshold), opener, verifiers.all, options.checking)
-    refuse_changed_verifiers(checker)
-    return with_functions(checker, score)
+    pipeline = pipeline_of(saved.flagging_above(options.answering.threshold), opener, verifiers.all, options.checking)
+    refuse_changed_verifiers(pipeline)
+    return with_functions(pipeline, score)
 
 
 def open_live(
@@ -171,7 +171,7 @@ def open_live(
         spec.model.refuse_other(KnownModel(used=dict(author.sampler.settings)), "the model as loaded")
     elif spec.model.used and not isinstance(model, str):
         spec.model.refuse_other(KnownModel(used={"identity": author.identity}), "the function given")
-    return live.Live(replace(open_checker(saved, options, score), author=author), author, k)
+    return live.Live(replace(open_pipeline(saved, options, score), author=author), author, k)
 
 
 def _as_fitted(guard: SavedGuard, options: LiveOptions) -> tuple[LiveOptions, ModelOpener]:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
 from unghost.api.guard import loaded
-from unghost.api.live import AnyGuard, open_checker, open_live
+from unghost.api.live import AnyGuard, open_live, open_pipeline
 from unghost.api.opening import announce
 from unghost.corpus.outputs import check_output
 from unghost.corpus.records import Prompt, Record, Sample
 from unghost.corpus.tables import paths_of
 from unghost.errors import InputError, require
-from unghost.guard.checker import Checker
+from unghost.guard.pipeline import Pipeline
 from unghost.guard.saved import SavedGuard
 from unghost.options import Model, ServeOptions, configured
 from unghost.options.serving import ServeKeywords
@@ -77,26 +77,26 @@ def _proxy(
     variable = options.live.runtime.api_key_env
     # Without a token, clients bring their keys, and one that merely lies in the environment is not spent.
     keys = Keys(token, api_key(base_url, variable) if variable or token else None)
-    checker = open_checker(guard, options.live)
-    announce(checker.notes())
+    pipeline = open_pipeline(guard, options.live)
+    announce(pipeline.notes())
     k = options.live.answering.k or guard.spec.k or 1
-    if not (checker.verifiers or options.serving.grounded or k > 1):
+    if not (pipeline.verifiers or options.serving.grounded or k > 1):
         log.warning(
             "Only requests with passages in their context field, or with token scores, can be checked. "
             "For the others, add --verifier-model, --documents, --grounded or -k 3."
         )
-    _load_encoders(checker, options.serving.grounded)
-    return proxy_application(checker, base_url, keys, options, k=k, model=model)
+    _load_encoders(pipeline, options.serving.grounded)
+    return proxy_application(pipeline, base_url, keys, options, k=k, model=model)
 
 
-def _load_encoders(checker: Checker, grounded: bool) -> None:
+def _load_encoders(pipeline: Pipeline, grounded: bool) -> None:
     """Check a made-up reply against documents or passages, so that no client waits for their models to load."""
-    documents = [verifier for verifier in checker.verifiers if verifier.kind == "documents"]
+    documents = [verifier for verifier in pipeline.verifiers if verifier.kind == "documents"]
     if not (documents or grounded):
         return
     reply = "The capital of France is Paris."
     prompt = Prompt("trial", _TRIAL_QUESTION, (reply,) if grounded else ())
-    replace(checker, verifiers=documents).check_records([Record(prompt, samples=(Sample(reply),))])
+    replace(pipeline, verifiers=documents).check_records([Record(prompt, samples=(Sample(reply),))])
 
 
 def _endpoint(guard: SavedGuard, model: Model | None, token: str | None, options: ServeOptions) -> "Application":
@@ -105,7 +105,7 @@ def _endpoint(guard: SavedGuard, model: Model | None, token: str | None, options
     if options.serving.grounded:
         raise InputError("--grounded is for the proxy, which takes --base-url and no guard with fitted weights")
     live = open_live(guard, model, options.live)
-    announce(live.checker.notes())
+    announce(live.pipeline.notes())
     trial = live.ask(_TRIAL_QUESTION)  # a model that cannot answer stops the start
     if trial.status == "unchecked":
         log.warning("A trial answer was unchecked, and so flagged: %s.", (trial.reason or "").rstrip("."))

@@ -9,7 +9,7 @@ from unghost.corpus.cells import passages
 from unghost.corpus.records import Prompt, Record, Sample
 from unghost.corpus.trajectory import Trajectory
 from unghost.errors import InputError, ModelError
-from unghost.guard.checker import Checker
+from unghost.guard.pipeline import Pipeline
 from unghost.guard.saved import Learned, SavedGuard
 from unghost.guard.verdict import Checked
 from unghost.sampling.cached import CachedModel
@@ -26,13 +26,13 @@ OnWarning = Callable[[int, float], bool | None]
 class Live:
     """Draws K samples from `author` and checks them."""
 
-    checker: Checker
+    pipeline: Pipeline
     author: CachedModel
     k: int
 
     @property
     def guard(self) -> SavedGuard:
-        return self.checker.guard
+        return self.pipeline.guard
 
     @property
     def base_url(self) -> str | None:
@@ -41,7 +41,7 @@ class Live:
     @property
     def is_local(self) -> bool:
         """Whether the model or a verifier runs on this machine, and so gains from taking questions in batches."""
-        return self.author.is_local or self.checker.signal_models().local_verifier is not None
+        return self.author.is_local or self.pipeline.signal_models().local_verifier is not None
 
     def unlike(self, prompt: Prompt) -> list[str]:
         """The ways in which a prompt is unlike the questions that the guard's weights were learned from."""
@@ -65,7 +65,7 @@ class Live:
         if all(sample.finish == "failed" for drawn in samples for sample in drawn):
             raise ModelError(f"the model did not answer: {samples[0][0].error}")
         records = [Record(prompt, samples=drawn) for prompt, drawn in zip(prompts, samples, strict=True)]
-        return list(zip(self.checker.check_records(records), samples, strict=True))
+        return list(zip(self.pipeline.check_records(records), samples, strict=True))
 
     def _warns_early(self) -> bool:
         return all(name in SIGNALS and SIGNALS[name].shape is Shape.STAGES for name in self.guard.signals)
@@ -88,4 +88,4 @@ class Live:
         samples = self.author.watch(prompt, self.k, stop)
         if samples is None:
             return Checked(prompt.id, None, "stopped", warnings[0], True)
-        return self.checker.check_records([Record(prompt, samples=tuple(samples))])[0]
+        return self.pipeline.check_records([Record(prompt, samples=tuple(samples))])[0]

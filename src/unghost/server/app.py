@@ -9,8 +9,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from unghost.corpus.sources import record_of
 from unghost.errors import InputError
-from unghost.guard.checker import Checker
 from unghost.guard.live import Live
+from unghost.guard.pipeline import Pipeline
 from unghost.guard.spec import KnownModel
 from unghost.options import ServeOptions
 from unghost.server.admission import Admission, Rejected, errors_as_json, read_object
@@ -24,14 +24,14 @@ from unghost.server.verdicts import Verdicts, headers_of
 
 
 def proxy_application(
-    checker: Checker, base_url: str, keys: Keys, options: ServeOptions, *, k: int = 1, model: str | None = None
+    pipeline: Pipeline, base_url: str, keys: Keys, options: ServeOptions, *, k: int = 1, model: str | None = None
 ) -> web.Application:
     """A transparent proxy for the server at `base_url`, which draws `k` samples in all for each request."""
-    server = _Server(checker, keys, options)
+    server = _Server(pipeline, keys, options)
     answering = options.live.answering
     sampling = {"temperature": answering.temperature, "top_p": answering.top_p}
     proxy = Proxy(
-        checker=checker,
+        pipeline=pipeline,
         upstream=server.connect(base_url),
         checks=server.checks,
         verdicts=server.verdicts,
@@ -50,7 +50,7 @@ def proxy_application(
 
 def endpoint_application(live: Live, token: str | None, options: ServeOptions) -> web.Application:
     """The endpoint of a fitted guard."""
-    server = _Server(live.checker, Keys(token), options)
+    server = _Server(live.pipeline, Keys(token), options)
     if live.base_url:
         server.connect(live.base_url)
     dispatcher = Dispatcher(live, options.live.runtime.timeout)
@@ -62,14 +62,14 @@ def endpoint_application(live: Live, token: str | None, options: ServeOptions) -
 
 
 class _Server:
-    def __init__(self, checker: Checker, keys: Keys, options: ServeOptions) -> None:
+    def __init__(self, pipeline: Pipeline, keys: Keys, options: ServeOptions) -> None:
         serving = options.serving
-        self._checker = checker
+        self._pipeline = pipeline
         self._keys = keys
         self._timeout = options.live.runtime.timeout
         self._admission = Admission(keys.token, serving.host, serving.queue)
         self._upstream: Upstream | None = None
-        self.monitor = Monitor([verifier.name for verifier in checker.verifiers])
+        self.monitor = Monitor([verifier.name for verifier in pipeline.verifiers])
         self.monitor.waiting.set_function(lambda: self._admission.waiting)
         self.checks = Checks(self._timeout, self.monitor)
         self.verdicts = Verdicts(serving, self.monitor)
@@ -125,7 +125,7 @@ class _Server:
         record = record_of(await read_object(request))
         if not record.samples:
             raise InputError("the row has no answer to check. Give it as response.")
-        guard = self._checker.guard
+        guard = self._pipeline.guard
         if not guard.is_default:
             guard.spec.model.refuse_other(KnownModel(record.model), "the row")
         served = record.columns.get(guard.spec.served or SERVED, record.columns.get("response"))
@@ -134,7 +134,7 @@ class _Server:
         row_id = record.prompt.id
         logged_id = new_id()  # clients may repeat an id, and the rows of a source may not
         record = record._replace(columns={} if served is None else {SERVED: served})
-        (verdict,) = await self.checks.of_records(self._checker, [record], None if served is None else SERVED)
+        (verdict,) = await self.checks.of_records(self._pipeline, [record], None if served is None else SERVED)
         self.verdicts.note(record, replace(verdict, id=logged_id))
         line = self.verdicts.line(replace(verdict, id=row_id))
         return web.json_response(line, headers=headers_of(line | {"id": logged_id}))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from unghost.corpus.records import Record
 from unghost.errors import InputError, UnghostError
-from unghost.guard.checker import Checker
+from unghost.guard.pipeline import Pipeline
 from unghost.guard.verdict import Checked
 from unghost.server.monitor import Monitor
 from unghost.server.threads import Threads
@@ -29,19 +29,19 @@ class Checks:
         self._monitor = monitor
         self._threads = Threads()
 
-    async def of_replies(self, checker: Checker, records: Sequence[Record], served: str | None) -> list[Checked]:
+    async def of_replies(self, pipeline: Pipeline, records: Sequence[Record], served: str | None) -> list[Checked]:
         """The verdicts on replies that are already paid for, which nothing that goes wrong here may lose."""
         try:
-            return await self.of_records(checker, records, served)
+            return await self.of_records(pipeline, records, served)
         except InputError as error:
             return [unchecked(record, str(error)) for record in records]
 
-    async def of_records(self, checker: Checker, records: Sequence[Record], served: str | None) -> list[Checked]:
+    async def of_records(self, pipeline: Pipeline, records: Sequence[Record], served: str | None) -> list[Checked]:
         """The verdicts, which are `unchecked` if the check fails. Records that are at fault raise `InputError`."""
         try:
             with self._monitor.check_seconds.time():
                 async with asyncio.timeout(self._seconds):
-                    verdicts = await self._threads.run(lambda: checker.check_records(records, served))
+                    verdicts = await self._threads.run(lambda: pipeline.check_records(records, served))
         except InputError:
             raise
         except TimeoutError:

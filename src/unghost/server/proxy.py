@@ -10,7 +10,7 @@ from urllib.parse import quote
 from aiohttp import web
 
 from unghost.corpus.records import Prompt, Record, Sample
-from unghost.guard.checker import Checker
+from unghost.guard.pipeline import Pipeline
 from unghost.guard.verdict import Checked
 from unghost.options import Decoding
 from unghost.server.admission import Rejected, read_body, read_object
@@ -38,13 +38,13 @@ class _Exchange:
 
     prompt: Prompt
     model: str | None
-    checker: Checker
+    pipeline: Pipeline
     samples: list[asyncio.Task[Sample | None]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Proxy:
-    checker: Checker
+    pipeline: Pipeline
     upstream: Upstream
     checks: Checks
     verdicts: Verdicts
@@ -96,12 +96,12 @@ class Proxy:
         """Start what needs no reply: the first model verifier, and the extra samples."""
         model = body["model"] if isinstance(body.get("model"), str) else None
         if not prompt.question:
-            yield _Exchange(prompt, model, self.checker, [])
+            yield _Exchange(prompt, model, self.pipeline, [])
             return
-        checker = self.checker.ahead(prompt)
+        pipeline = self.pipeline.ahead(prompt)
         samples = [asyncio.create_task(self._extra_sample(request, body, index)) for index in range(1, self.k)]
         try:
-            yield _Exchange(prompt, model, checker, samples)
+            yield _Exchange(prompt, model, pipeline, samples)
         finally:
             for sample in samples:
                 sample.cancel()
@@ -224,14 +224,14 @@ class Proxy:
             for i in wanted:
                 records[i] = records[i]._replace(samples=(*records[i].samples, *extras))
             served = SERVED if extras else None
-            checked = await self.checks.of_replies(exchange.checker, [records[i] for i in wanted], served)
+            checked = await self.checks.of_replies(exchange.pipeline, [records[i] for i in wanted], served)
             for i, verdict in zip(wanted, checked, strict=True):
                 verdicts[i] = self._with_caveat(verdict, exchange.model)
         return self.verdicts.settle([Judged(*pair) for pair in zip(records, filter(None, verdicts), strict=True)])
 
     def _with_caveat(self, verdict: Checked, model: str | None) -> Checked:
         """The verdict, which says so if the guard's promise was made for another model."""
-        guard = self.checker.guard
+        guard = self.pipeline.guard
         fitted_for = guard.spec.model.name
         if guard.fpr is None or verdict.reason or not (model and fitted_for) or model == fitted_for:
             return verdict
@@ -253,7 +253,7 @@ def _record(exchange: _Exchange, choice: Json) -> Record:
 
 
 def _without_a_check(record: Record, choice: Json) -> Checked | None:
-    """The verdict on a choice that gives the checker nothing to judge."""
+    """The verdict on a choice that gives the pipeline nothing to judge."""
     if not record.samples[0].text:
         verdict = unchecked(record, "the reply has no text")
         if calls_of(choice):

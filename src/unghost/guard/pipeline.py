@@ -23,7 +23,7 @@ from unghost.verifiers.protocol import Verifier
 
 
 @dataclass(frozen=True)
-class Checker:
+class Pipeline:
     """A guard with its verifiers and models. It keeps nothing of a reply, and may be used from many threads.
 
     `author` is the model that answered, for the signals that ask it again. `functions` are the user's own signals.
@@ -83,8 +83,8 @@ class Checker:
         weighs_claims = guard.is_default or CLAIMS in guard.signals or not guard.spec.had_passages or self.claims
         return weighs_claims and self.weighs_claims and (self.claims or bool(prompt.passages))
 
-    def ahead(self, prompt: Prompt) -> "Checker":
-        """A checker that has already put this prompt to the models that it is sure to need. They need no reply."""
+    def ahead(self, prompt: Prompt) -> "Pipeline":
+        """A pipeline that has already put this prompt to the models that it is sure to need. They need no reply."""
         asked = [verifier for verifier in self.verifiers if isinstance(verifier, AskedModel)]
         needed = asked[:1] if self.guard.is_default else asked
         started = {
