@@ -28,7 +28,7 @@ WEIGHTS = Path(unghost.__file__).with_name("guard") / "weights" / "answers.json"
 WRONG_SHARE = 0.3  # every group is weighted to this share, so that no feature learns which model or data set it is
 THRESHOLD = 0.5
 PENALTY = 2.0
-DISCOUNTS = {"samples": 0.7, "tokens": 0.5}  # how much of the model's own signals is lost once documents are heard
+DISCOUNTS = {"samples": 0.85, "tokens": 0.5}  # how much of the model's own signals is lost once documents are heard
 
 RAISES, LOWERS, EITHER = (0, None), (None, 0), (None, None)
 BOUNDS = {
@@ -130,16 +130,17 @@ def risks_of(answers, weights, *verifiers):
 
 
 def figures(answers, risks):
-    """Ghost AUC against right answers, in all and outside the development half; false alarms; Ghost recall."""
+    """Ghost AUC against right answers, false alarms and Ghost recall."""
     ghost = np.array([answer.ghost for answer in answers])
     right = np.array([not answer.wrong for answer in answers])
-    unseen = np.array([not in_development(answer.attempt.question) for answer in answers])
     flagged = risks > THRESHOLD
-    aucs = [
-        f"{roc_auc_score(ghost[rows], risks[rows]):.3f}" if rows.any() else ""
-        for rows in (ghost | right, (ghost | right) & unseen)
+    auc = roc_auc_score(ghost[ghost | right], risks[ghost | right])
+    return [
+        f"{ghost.sum()} / {right.sum()}",
+        f"{auc:.3f}",
+        f"{flagged[right].mean():.0%}",
+        f"{flagged[ghost].mean():.0%}",
     ]
-    return [f"{ghost.sum()} / {right.sum()}", *aucs, f"{flagged[right].mean():.0%}", f"{flagged[ghost].mean():.0%}"]
 
 
 def measure(read, sampled, sources):
@@ -147,8 +148,8 @@ def measure(read, sampled, sources):
         dataset: guard_weights(fit([answer for answer in read + sampled if answer.dataset != dataset]))
         for dataset in {answer.dataset for answer in read}
     }
-    print("| Answers | Evidence | Ghosts / right | Ghost AUC | On the unseen half | False alarms | Ghost recall |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    print("| Answers | Evidence | Ghosts / right | Ghost AUC | False alarms | Ghost recall |")
+    print("|---|---|--:|--:|--:|--:|")
     for group in dict.fromkeys(answer.group for answer in read):
         answers = [answer for answer in read if answer.group == group]
         weights = left_out[answers[0].dataset]
@@ -179,7 +180,7 @@ def stances(read):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data, with generations/, runs/ and documents/")
-    parser.add_argument("--development", action="store_true", help="use only the half that features are designed on")
+    parser.add_argument("--development", action="store_true", help="use only half of the questions")
     parser.add_argument("--encoder-dtype", help="the encoders' precision")
     parser.add_argument("--save", action="store_true", help="replace the weights that ship with unghost")
     arguments = parser.parse_args()

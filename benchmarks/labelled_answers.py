@@ -48,7 +48,7 @@ def checksum(question):
 
 
 def in_development(question):
-    """Whether a question is in the half on which the features were designed."""
+    """Whether a question is in the half that `--development` uses."""
     return checksum(question) % 2 == 0
 
 

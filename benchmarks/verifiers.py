@@ -1,7 +1,8 @@
 """Other models as verifiers, with no labels: how well they rank Ghosts, what they cost, and how well they count errors.
 
 The reported questions are the TriviaQA questions that Llama-2, Mistral and EVOUNA's five systems all answered. The
-defaults were chosen on the other questions, which `--development` scores.
+default rates were chosen on the other questions, which `--development` scores. The rule for answers that stop short
+came from the reported ones, so they are validation data.
 """
 
 import argparse

@@ -101,6 +101,25 @@ def test_a_yes_or_no_question_that_the_passage_leaves_open_meets_silence(documen
     assert verdict(documents, "Is there parking at the head office?", "Yes").stance is Stance.SILENT
 
 
+@pytest.mark.parametrize(
+    ("question", "answer", "stance"),
+    [
+        ("Which was founded first, Norvane or Teldric?", "Teldric", Stance.SUPPORTS),
+        ("Which was founded first, Norvane or Teldric?", "Norvane", Stance.CONTRADICTS),
+        ("Which was founded more recently, Norvane or Teldric?", "Norvane", Stance.SUPPORTS),
+        ("Which was founded first, Norvane or Quillon?", "Norvane", Stance.SILENT),
+        ("Which is larger, Norvane or Teldric?", "Norvane", Stance.SILENT),
+    ],
+)
+def test_which_came_first_is_settled_by_the_year_in_each_passage(interpreter, question, answer, stance):
+    firms = [
+        {"title": "Norvane", "text": "Norvane is a shipping firm. It was founded in 1988, and owns a ship of 1902."},
+        {"title": "Teldric", "text": "Teldric is a maker of pumps. It was founded in 1954."},
+        {"title": "Quillon", "text": "Quillon is a bakery in Leeds."},
+    ]
+    assert verdict(open_documents(firms, interpreter, interpreter.encoders), question, answer).stance is stance
+
+
 def test_another_script_is_compared_by_its_words(documents):
     assert verdict(documents, "公司总部位于哪里？", "杭州").quote == "公司总部位于杭州。"
     assert verdict(documents, "员工每年有多少天年假？", "25天").stance is Stance.SUPPORTS

@@ -59,6 +59,31 @@ def test_an_answer_that_shares_only_some_words_contradicts():
     assert evidence.stance is Stance.CONTRADICTS
 
 
+@pytest.mark.parametrize(
+    ("question", "answer", "other", "stance"),
+    [
+        ("What are the three Baltic states?", "Latvia", "Estonia, Latvia and Lithuania", Stance.CONTRADICTS),
+        (
+            "What are the three Baltic states?",
+            "Latvia Estonia Lithuania",
+            "Estonia, Latvia, Lithuania",
+            Stance.SUPPORTS,
+        ),
+        ("Which two cities hosted?", "Riga and Oslo", "Riga, Latvia, and Oslo, Norway", Stance.SUPPORTS),
+        ("Where is the Louvre?", "Paris", "Paris, France", Stance.SUPPORTS),
+        ("Who wrote Middlemarch?", "G", "G. Eliot", Stance.CONTRADICTS),
+        ("Who wrote Middlemarch?", "Eliot", "G. Eliot", Stance.SUPPORTS),
+        ("Whom does Elizabeth Bennet marry?", "Mr", "Mr Darcy", Stance.CONTRADICTS),
+        ("Which vitamin helps blood to clot?", "K", "Vitamin K", Stance.SUPPORTS),
+    ],
+)
+def test_an_answer_that_stops_short_is_not_backed_by_the_whole(question, answer, other, stance):
+    prompt = Prompt("q", question)
+    model = RecordedModel("other", Corpus("other", [Record(prompt, samples=(Sample(other),))]), 1, INTERPRETER)
+    [evidence] = model.verify([says(answer, prompt)])
+    assert evidence.stance is stance
+
+
 def test_the_commonest_other_answer_is_quoted():
     [evidence] = recorded("Quito", "Lima", "Lima").verify([says("Cusco")])
     assert evidence.quote == "Lima"

@@ -17,6 +17,7 @@ from unghost.corpus.pairing import Lookup
 from unghost.corpus.records import Corpus, Prompt, Record, Sample
 from unghost.options.models import DEFAULT_SYSTEM, LONG_REPLY
 from unghost.sampling.cached import CachedModel
+from unghost.verifiers.partial import completeness
 from unghost.verifiers.protocol import Cost, Evidence, Kind, Passage, Stance, Statement
 
 AGREES = "agrees"
@@ -96,10 +97,11 @@ class OtherModel(ABC):
         finals = [(statement.prompt, statement.text, reading.answer or "") for statement, reading in pairs]
         wholes = [(statement.prompt, statement.reply, reading.text) for statement, reading in pairs]
         supports = zip(self._interpreter.support(finals), self._interpreter.support(wholes), strict=True)
-        return [
-            _Answer(other, (of_answers**2 + of_replies**2) / 2, _spelling(answer, other))
-            for (_, answer, other), (of_answers, of_replies) in zip(finals, supports, strict=True)
-        ]
+        answers = []
+        for (prompt, answer, other), (of_answers, of_replies) in zip(finals, supports, strict=True):
+            support = (of_answers**2 + of_replies**2) / 2 * completeness(prompt.question, answer, other) ** 2
+            answers.append(_Answer(other, support, _spelling(answer, other)))
+        return answers
 
     def _evidence(self, answers: Sequence[_Answer], samples: Replies) -> Evidence:
         if not answers:

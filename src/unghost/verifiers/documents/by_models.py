@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, permutations
+from statistics import fmean
 from typing import NamedTuple, TypeVar
 
 from unghost.answers.interpreter import Interpreter
 from unghost.answers.questions import read_question
 from unghost.models.encoders.readers import Span
 from unghost.models.encoders.suite import EncoderSuite
+from unghost.verifiers.documents.dating import inquiries, wants_earlier, year_in
 from unghost.verifiers.documents.excerpts import Excerpt
 from unghost.verifiers.documents.offered import affirmed, compares, offers_answers
 from unghost.verifiers.documents.search import Search
+from unghost.verifiers.partial import completeness
 from unghost.verifiers.protocol import Statement
 
 Input = TypeVar("Input")
@@ -52,6 +55,8 @@ class Observations:
     contradiction: float = 0.0
     choice: float = 0.0
     """For a yes-or-no question: from 1 if the passages bear the answer out, to -1 if they deny it."""
+    dated: Candidate | None = None
+    """For a question of which came first: the winner's date. It agrees if the answer picks the winner."""
 
     @property
     def best(self) -> float:
@@ -89,6 +94,7 @@ def observe(searches: Sequence[Search], interpreter: Interpreter, encoders: Enco
     _read_spans(open_questions + either_or, interpreter, encoders)
     _test_entailment(open_questions, encoders)
     _test_yes(yes_or_no, interpreter, encoders)
+    _compare_dates(relevant, encoders)
     return observed
 
 
@@ -143,8 +149,9 @@ def _read_spans(observed: list[Observations], interpreter: Interpreter, encoders
                     one.candidates.append(_located(span, excerpts, one.relevance[excerpts[0]]))
         triples.append([(one.search.statement.prompt, one.search.answer, found.text) for found in one.candidates])
     for one, agreements in zip(observed, in_groups(interpreter.support, triples), strict=True):
+        search = one.search
         one.candidates = [
-            candidate._replace(agreement=agreement)
+            candidate._replace(agreement=agreement * completeness(search.question, search.answer, candidate.text))
             for candidate, agreement in zip(one.candidates, agreements, strict=True)
         ]
 
@@ -177,18 +184,34 @@ def _test_entailment(observed: list[Observations], encoders: EncoderSuite) -> No
 
 
 def _test_yes(observed: list[Observations], interpreter: Interpreter, encoders: EncoderSuite) -> None:
-    """Hold what a yes would assert against the two best passages."""
+    """Hold what a yes would assert against the two best passages, in both orders, since the model may heed only one."""
     tested = []
     pairs = []
     for one in observed:
         if hypothesis := affirmed(one.search.question):
-            best = [excerpts[0] for excerpts in _to_read(one)[:_YES_PASSAGES]]
+            gists = [_gist(excerpts[0], one.search) for excerpts in _to_read(one)[:_YES_PASSAGES]]
             tested.append(one)
-            pairs.append((" ".join(_gist(excerpt, one.search) for excerpt in best), hypothesis))
+            pairs.append([(" ".join(order), hypothesis) for order in permutations(gists)])
     triples = [[(one.search.statement.prompt, one.search.answer, word) for word in ("Yes", "No")] for one in tested]
     said = in_groups(interpreter.support, triples)
-    for one, (yes, no), (entailment, contradiction) in zip(tested, said, encoders.entailment(pairs), strict=True):
-        one.choice = (yes - no) * float(entailment - contradiction)
+    for one, (yes, no), orders in zip(tested, said, in_groups(encoders.entailment, pairs), strict=True):
+        one.choice = (yes - no) * fmean(entailment - contradiction for entailment, contradiction in orders)
+
+
+def _compare_dates(observed: list[Observations], encoders: EncoderSuite) -> None:
+    """Read a year for each of two options. The reader's margin is that of the less certain one."""
+    asked = [inquiries(one.search.question, one.relevance) for one in observed]
+    pairs = [[(inquiry.question, inquiry.excerpt.titled) for inquiry in of_one] for of_one in asked]
+    for one, of_one, spans in zip(observed, asked, in_groups(encoders.span_reader, pairs), strict=True):
+        dates = [_located(span, (inquiry.excerpt,), one.best) for inquiry, span in zip(of_one, spans, strict=True)]
+        years = [year for date in dates if date.margin > 0 and (year := year_in(date.text))]
+        if len(set(years)) != 2:
+            continue
+        question = one.search.question
+        winner = years.index(min(years) if wants_earlier(question) else max(years))
+        if picked := read_question(question).choice(one.search.answer):
+            margin = min(date.margin for date in dates)
+            one.dated = dates[winner]._replace(margin=margin, agreement=float(picked == of_one[winner].option))
 
 
 def _gist(excerpt: Excerpt, search: Search) -> str:

@@ -7,7 +7,7 @@ ON_TOPIC = 0.3  # the share of a question's terms below which a passage is about
 _COVERED = 0.5
 _RESTATED = 0.6  # the share that one sentence must have before a different number in it is a contradiction
 _FOUND = 0.75
-_HEARD = 0.7  # what shared words are worth beside a model's reading
+_HEARD = 0.6  # what shared words are worth beside a model's reading
 
 
 def judge_by_words(search: Search) -> Finding:

@@ -36,14 +36,18 @@ def finding_from(observed: Observations) -> Finding:
 
 
 def _of_choice(observed: Observations) -> Finding:
-    """A yes-or-no question is settled by entailment, and any other by the best span that is one of its options."""
+    """A yes-or-no question is settled by entailment, and any other by dates or by the best span that is an option."""
     search = observed.search
     options = [
         candidate
         for candidate in observed.candidates
         if (terms := compared_terms(candidate.text)) and terms <= search.question_terms
     ]
-    if options:
+    if dated := observed.dated:
+        choice = (2 * dated.agreement - 1) * _confidence(dated.margin)
+        excerpt = dated.excerpt
+        quote = _sentence_of(dated, observed)
+    elif options:
         best = max(options, key=lambda candidate: _score(candidate, observed))
         choice = (2 * best.agreement - 1) * _confidence(_score(best, observed))
         excerpt = best.excerpt
@@ -60,7 +64,9 @@ def _of_choice(observed: Observations) -> Finding:
 
 
 def _of_open_question(observed: Observations) -> Finding:
-    scores = {candidate: _score(candidate, observed) for candidate in observed.candidates}
+    scores = {
+        candidate: _score(candidate, observed) for candidate in observed.candidates if not _echoes(candidate, observed)
+    }
     features = _features(observed, scores)
     finding = _support(observed, scores) or _contradiction(observed, scores)
     if finding is None:
@@ -73,13 +79,18 @@ def _of_open_question(observed: Observations) -> Finding:
     return finding._replace(features=features)
 
 
+def _echoes(candidate: Candidate, observed: Observations) -> bool:
+    """Whether a span only repeats words of the question, as a title often does. That is no rival answer."""
+    return candidate.agreement <= _LIKELY and compared_terms(candidate.text) <= observed.search.question_terms
+
+
 def _features(observed: Observations, scores: dict[Candidate, float]) -> dict[str, float]:
     coverage = _coverage(observed)
     rivalry = [_confidence(score) * (1 - candidate.agreement) for candidate, score in scores.items()]
     return {
         "heard": coverage,
         "covered": coverage,
-        "read": _backing(scores),
+        "read": _backing(scores) * coverage,
         "rival": max(rivalry, default=0.0) * coverage,
         "mentioned": sum(_mentions(observed)) / sum(_passage_weights(observed).values()) * coverage,
         "matched": max(observed.search.matches(observed.relevance).values()),
