@@ -275,3 +275,8 @@ def test_evidence_that_a_guard_was_not_fitted_with_still_counts():
     (grounded,) = unghost.check(guard, [row | {"context": "The capital of Peru is Cusco."}], checker="words")
     assert grounded.flagged
     assert grounded.claims
+
+
+def test_rows_that_name_no_model_are_not_a_second_model():
+    table = [ANSWERS[0] | {"model": None}, *ANSWERS[1:200]]
+    assert unghost.fit(table, resamples=100).guard.spec.model.name == "author"

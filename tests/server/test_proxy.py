@@ -118,7 +118,7 @@ def test_a_context_that_is_not_text_is_refused_before_anything_is_paid_for(proxy
 
 @pytest.mark.parametrize(
     ("grounded", "passages"),
-    [(False, ()), (True, ("Refunds take 30 days.", "Is it raining in Quito?", "Quito: rain", "It is."))],
+    [(False, ()), (True, ("Refunds take 30 days.", "Quito: rain", "It is."))],
 )
 def test_grounded_takes_passages_from_the_conversation(proxy, pipeline, grounded, passages):
     proxy(grounded=grounded).post(CHAT, json={"messages": CONVERSATION})
@@ -241,3 +241,10 @@ def test_another_route_can_stream(proxy, upstream):
 def test_a_request_cannot_choose_another_route(proxy, upstream, path):
     assert proxy().get(path).status_code == 404
     assert upstream.seen == []
+
+
+def test_grounded_takes_no_fact_from_a_users_earlier_question(proxy, pipeline):
+    earlier = {"role": "user", "content": "I paid $9.50 on Monday. Returns take 2.5 months, right?"}
+    messages = [earlier, {"role": "assistant", "content": "No."}, {"role": "user", "content": "How do returns work?"}]
+    proxy(grounded=True).post(CHAT, json={"messages": messages})
+    assert pipeline.records[0].prompt.passages == ("I paid $9.50 on Monday.", "No.")

@@ -239,7 +239,7 @@ def require_evidence(pipeline: Pipeline, records: Sequence[Record], served: str 
 
 
 def _unknown_model(guard: SavedGuard, corpus: Corpus) -> list[str]:
-    fitted, given = guard.spec.model.name, corpus.records[0].model
+    fitted, given = guard.spec.model.name, KnownModel.of(corpus).name
     if guard.fpr is None or (fitted and given):
         return []
     if fitted:

@@ -128,7 +128,7 @@ def counting_calls(verifiers: Sequence[Verifier], questions: int) -> Iterator[No
 
 
 def one_model(corpus: Corpus, role: str) -> Corpus:
-    models = sorted({str(record.model) for record in corpus.records})
+    models = sorted({record.model for record in corpus.records if record.model})
     if len(models) > 1:
         raise InputError(
             f"{corpus.name} holds {len(models)} models ({', '.join(models[:4])}), and {role} needs one. Split the file."

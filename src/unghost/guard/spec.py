@@ -31,7 +31,8 @@ class KnownModel:
 
     @classmethod
     def of(cls, corpus: Corpus) -> "KnownModel":
-        return cls(corpus.records[0].model, pinned(corpus.settings), corpus.settings.get("used"))
+        name = next((record.model for record in corpus.records if record.model), None)
+        return cls(name, pinned(corpus.settings), corpus.settings.get("used"))
 
     @property
     def can_be_opened(self) -> bool:

@@ -1,5 +1,6 @@
 """What a chat request asks, and the passages that its reply is held to."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 from uuid import uuid4
@@ -11,7 +12,8 @@ from unghost.errors import InputError
 PASSAGES_FIELD = "context"
 
 _TOOL_ROLES = ("tool", "function")
-_SHORTEST_DOCUMENT = 300  # characters; a last user turn that is shorter is only a question, whose premise may be false
+_SHORTEST_DOCUMENT = 300  # characters; a user's turn that is shorter holds no document
+_QUESTION = re.compile(r"(?:[^.!?。！？\n]|\.(?=\S))*[?？]+")
 
 
 def new_id() -> str:
@@ -27,11 +29,8 @@ def prompt_of(body: Mapping[str, Any], grounded: bool = False) -> Prompt:
         return Prompt(new_id(), "", passages)
     question = turns[asked[-1]]["content"].strip()
     if grounded:
-        passages += tuple(
-            turn["content"].strip()
-            for i, turn in enumerate(turns)
-            if i != asked[-1] or len(question) >= _SHORTEST_DOCUMENT
-        )
+        told = (_told(turn, is_last_question=i == asked[-1]) for i, turn in enumerate(turns))
+        passages += tuple(filter(None, told))
     conversation = tuple(map(_for_any_model, turns)) if len(turns) > 1 else ()
     return Prompt(new_id(), question, tuple(dict.fromkeys(passages)), conversation)
 
@@ -52,6 +51,14 @@ def has_media(body: Mapping[str, Any]) -> bool:
     """Whether readable messages hold an image, a sound or a file."""
     contents = [turn["content"] for turn in body["messages"] if isinstance(turn.get("content"), list)]
     return any(isinstance(part, dict) and part.get("type") != "text" for content in contents for part in content)
+
+
+def _told(turn: Message, *, is_last_question: bool) -> str:
+    """What a turn gives as fact. A user's question gives nothing, since its premise may be false."""
+    text = turn["content"].strip()
+    if turn["role"] != "user" or len(text) >= _SHORTEST_DOCUMENT:
+        return text
+    return "" if is_last_question else _QUESTION.sub("", text).strip()
 
 
 def _given_passages(field: Any) -> tuple[str, ...]:

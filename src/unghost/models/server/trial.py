@@ -28,7 +28,8 @@ _TOKENS = 48
 _LEAST_SECONDS = 60
 _INVALID_REQUEST = (400, 403, 404, 422)
 _NOT_SAMPLING = """{url} gave the same reply to {count} different seeds, so it is not sampling, and every error would \
-look like a Ghost. It may decode greedily, ignore the seed or sit behind a response cache. For transformers serve, add
+look like a Ghost. It may decode greedily, ignore the seed or sit behind a response cache. For transformers serve, \
+draw the run with
   --extra '{{"generation_config": "{{\\"do_sample\\": true, \\"top_k\\": 0}}"}}'"""
 
 
