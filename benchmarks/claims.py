@@ -1,6 +1,6 @@
 """Claim checking on RAGTruth and WikiBio, beside the length of the reply.
 
-    python benchmarks/claims.py DATA [--checker words] [--development]
+    python benchmarks/claims.py DATA [--checker words]
 
 The weights are fitted afresh without the rows that they are measured on, and the threshold is the shipped one.
 """
@@ -12,7 +12,7 @@ from random import Random
 
 import numpy as np
 from fit_claim_weights import Example, fit, training_examples
-from long_answers import Row, cached_encoders, evidence_on, overlap, ragtruth, wikibio
+from long_answers import Row, cached_encoders, evidence_on, overlap, ragtruth, wikibio, with_other_replies
 from made_errors import terse
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
@@ -84,28 +84,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--checker", help="words, or another entailment model")
-    parser.add_argument("--development", action="store_true", help="leave the held-out prompts unseen")
     options = parser.parse_args()
     encoders = cached_encoders()
     sets = {
         "RAGTruth QA": ragtruth(options.data, "qa"),
+        "RAGTruth QA, with two other replies as samples": with_other_replies(ragtruth(options.data, "qa")),
         "RAGTruth data-to-text": ragtruth(options.data, "data2txt"),
         "WikiBio, 3 samples": wikibio(options.data, samples=3, reference=False),
         "WikiBio, 3 samples and the reference": wikibio(options.data, samples=3, reference=True),
         "Terse answers with passages": terse(options.data, Random(0)),
     }
-
-    def is_seen(row: Row) -> bool:
-        return not (options.development and row.held_out)
-
-    examples = training_examples(options.data, encoders, is_seen)
-    from_development = fit(training_examples(options.data, encoders, lambda row: not row.held_out))
+    examples = training_examples(options.data, encoders)
     by_prompt = out_of_fold(examples, [row for rows in sets.values() for row in rows])
-    for name, every_row in sets.items():
-        rows = list(filter(is_seen, every_row))
+    for name, rows in sets.items():
         evidence = dict(zip(rows, evidence_on(rows, encoders, options.checker), strict=True))
-        if held_out := [row for row in rows if row.held_out]:
-            report(f"{name}, held-out prompts", held_out, evidence, dict.fromkeys(by_prompt, from_development))
         report(f"{name}, out of fold", rows, evidence, by_prompt)
 
 

@@ -61,7 +61,7 @@ def main() -> None:
     parser.add_argument("uqlm_python", type=Path)
     parser.add_argument("--replies", type=int, default=10)
     options = parser.parse_args()
-    rows = [row for row in wikibio(options.data, samples=3, reference=False) if row.held_out][: options.replies]
+    rows = wikibio(options.data, samples=3, reference=False)[: options.replies]
     pairs = sum(len(row.sentences) * len(row.samples) for row in rows)
     theirs = uqlm_seconds(options.uqlm_python, rows)
     for precision in ("bfloat16", "float32"):

@@ -2,19 +2,21 @@
 
     python benchmarks/fit_claim_weights.py DATA
 
-Each form of evidence has its own logistic regression. Model outputs are cached, so only the first run is slow.
+Each form of evidence has its own logistic regression, and so have passages and samples together.
+Model outputs are cached, so only the first run is slow.
 """
 
 import json
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from random import Random
 
 import numpy as np
-from long_answers import Row, cached_encoders, evidence_on, ragtruth, wikibio
+from long_answers import Row, cached_encoders, evidence_on, ragtruth, wikibio, with_other_replies
 from made_errors import altered, terse
 from scipy.optimize import minimize
 from scipy.special import expit
@@ -40,19 +42,29 @@ UNFITTED = ClaimWeights(
         "yes_no.entailment": -1.6,
         "yes_no.contradicted": 1.0,
     },
+    with_samples={},
     function=4.0,
     second_opinion=1.0,
-    other_claims=0.7,
-    plain_fault=0.6,
-    threshold=0.35,
+    other_claims=0.5,
+    plain_fault=0.55,
+    threshold=0.3,
 )
 # A weight may not have the wrong sign, whatever the data say. Those not listed here may only raise the risk.
 LOWERING = {"closeness", "entailment", "reply_entailed", "beside_question", "read_same", "read_same_surely"}
-LOWERING |= {"opens_reply", "introduces", "cites", "sums_up"}
-# Features that did not help a form on the development prompts.
+LOWERING |= {"nearby_entailment", "opens_reply", "introduces", "cites", "sums_up"}
+# Features that did not help a form out of fold.
 LEFT_OUT = {
-    "prose": {"reply_lacking_words", "reply_entailed", "lacking_share", "new_and_not_entailed"},
-    "reply": {"is_item", "sums_up", "cites", "introduces", "opens_reply", "absent_numbers", "lacking_words"}
+    "prose": {"reply_entailed", "lacking_share", "new_and_not_entailed"},
+    "reply": {
+        "is_item",
+        "sums_up",
+        "cites",
+        "introduces",
+        "lacking_here_only",
+        "nearby_entailment",
+        "absent_numbers",
+        "lacking_words",
+    }
     | {"lacking_share", "new_and_not_entailed", "reply_entailed", "reply_lacking_numbers", "opening_contradicted"},
     "record": {"is_item", "cites"},
 }
@@ -60,26 +72,33 @@ LEFT_OUT = {
 
 @dataclass(frozen=True)
 class Example:
-    """One claim's features of one form. Rows of a named `stratum` have a base rate of their own, which is not kept."""
+    """One claim's features of one form, or of two.
+
+    Rows of a named `stratum` have a base rate of their own, which is not kept.
+    """
 
     group: str
-    held_out: bool
     features: dict[str, float]
     wrong: bool
     weight: float
     stratum: str | None
 
+    @cached_property
+    def forms(self) -> tuple[str, ...]:
+        return tuple(name.removesuffix(".bias") for name in self.features if name.endswith(".bias"))
+
 
 def examples_of(
     rows: Sequence[Row], encoders: EncoderSuite, weight: float = 1.0, stratum: str | None = None
 ) -> list[Example]:
+    """A row with both passages and samples gives one example with the features of both."""
     examples = []
     for checker in (ENGLISH_CHECKER, WORDS):
         for row, by_claim in zip(rows, evidence_on(rows, encoders, checker), strict=True):
             for wrong, evidence in zip(row.claim_labels, by_claim, strict=True):
-                for item in evidence:
-                    features = {name: value for name, value in item.features.items() if name != REPEATED}
-                    examples.append(Example(row.group, row.held_out, features, wrong, weight, stratum))
+                features = {name: value for item in evidence for name, value in item.features.items()}
+                features.pop(REPEATED, None)
+                examples.append(Example(row.group, features, wrong, weight, stratum))
     return examples + [_without_reader(example) for example in examples if "answer_reader.bias" in example.features]
 
 
@@ -93,43 +112,42 @@ def _without_reader(example: Example) -> Example:
     return replace(example, features=features)
 
 
-def training_examples(
-    data: Path, encoders: EncoderSuite, keep: Callable[[Row], bool] = lambda _: True
-) -> list[Example]:
-    """`keep` chooses among the rows of the sets that are reported. The others are always used."""
+def training_examples(data: Path, encoders: EncoderSuite) -> list[Example]:
     questions = ragtruth(data, "qa")
     reported = {row.group for row in questions}
     extra = [row for row in ragtruth(data, "extra", "qa") if row.group not in reported]
     summaries = ragtruth(data, "extra", "summary")
     chosen = sorted({row.group for row in summaries})[::3][:SUMMARY_PROMPTS]
     answers = terse(data, Random(0))
-
-    def kept(rows: Sequence[Row]) -> list[Row]:
-        return list(filter(keep, rows))
-
-    records = kept(ragtruth(data, "data2txt"))
+    records = ragtruth(data, "data2txt")
     return [
-        *examples_of(kept(questions), encoders),
-        *examples_of(extra, encoders),
+        *examples_of(questions, encoders),
+        *examples_of(extra, encoders, 1.0, "chosen for errors"),
         *examples_of([row for row in summaries if row.group in chosen], encoders, 0.2, "summaries"),
         *examples_of(altered(extra + summaries[::2], Random(0)), encoders, 0.1, "made errors"),
         *examples_of(records, encoders),
         *examples_of(altered(records, Random(0)), encoders, 0.5),
-        *examples_of(kept(wikibio(data, samples=0, reference=True)), encoders, 0.3, "biographies"),
-        *examples_of(kept(wikibio(data, samples=3, reference=False)), encoders),
-        *examples_of(kept([row for row in answers if not row.wrong]), encoders),
-        *examples_of(kept([row for row in answers if row.wrong]), encoders, 0.3),  # so that one in three is wrong
+        *examples_of(wikibio(data, samples=0, reference=True), encoders, 0.3, "biographies"),
+        *examples_of(wikibio(data, samples=3, reference=False), encoders),
+        *examples_of(wikibio(data, samples=3, reference=True), encoders),
+        *examples_of(with_other_replies(extra), encoders, 0.3),
+        *examples_of([row for row in answers if not row.wrong], encoders),
+        *examples_of([row for row in answers if row.wrong], encoders, 0.2),  # so that about one in five is wrong
     ]
 
 
 def fit(examples: Sequence[Example]) -> ClaimWeights:
-    by_form = defaultdict(list)
+    by_forms = defaultdict(list)
     for example in examples:
-        by_form[next(iter(example.features)).partition(".")[0]].append(example)
+        by_forms[example.forms].append(example)
     features = dict(UNFITTED.features)
-    for form in sorted(by_form.keys() - {"yes_no"}):
-        features |= _regression(by_form[form])
-    return replace(UNFITTED, features=features)
+    for forms in sorted(by_forms):
+        if len(forms) == 1 and forms != ("yes_no",):
+            features |= _regression(by_forms[forms])
+    with_samples = {}
+    for method in ("entailment", "words"):
+        with_samples |= _regression(by_forms[f"prose_{method}", f"reply_{method}"])
+    return replace(UNFITTED, features=features, with_samples=with_samples)
 
 
 def _regression(examples: Sequence[Example]) -> dict[str, float]:

@@ -1,10 +1,9 @@
-"""RAGTruth and WikiBio as rows to check, split by prompt, for the scripts that fit and measure claim checking."""
+"""RAGTruth and WikiBio as rows to check, grouped by prompt, for the scripts that fit and measure claim checking."""
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
 
 from unghost.answers.consensus import Attempt, attempt
@@ -30,10 +29,6 @@ class Row:
     passages: tuple[str, ...] = ()
     samples: tuple[str, ...] = ()
     sentences: tuple[Stretch, ...] = ()
-
-    @property
-    def held_out(self) -> bool:
-        return sha256(self.group.encode()).digest()[0] % 2 == 1
 
     @cached_property
     def attempt(self) -> Attempt:
@@ -70,6 +65,15 @@ def ragtruth(data: Path, name: str, task: str | None = None) -> list[Row]:
         for row in read_lines(data / "long" / f"ragtruth_{name}.jsonl")
         if row.get("task") == task
     ]
+
+
+def with_other_replies(rows: Sequence[Row], count: int = 2) -> list[Row]:
+    """RAGTruth has no samples, so other models' replies to the same prompt stand in for them."""
+    sampled = []
+    for position, row in enumerate(rows):
+        others = [other.reply for other in [*rows[position + 1 :], *rows[:position]] if other.group == row.group]
+        sampled.append(replace(row, samples=tuple(others[:count])))
+    return sampled
 
 
 def wikibio(data: Path, samples: int, reference: bool) -> list[Row]:

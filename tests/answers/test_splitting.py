@@ -44,6 +44,7 @@ def test_a_reply_is_split_into_its_sentences_and_items(reply, expected):
     [
         "",
         "Hello! Great question. I hope this helps! Let me know if you need more.",
+        "If you have any further questions or concerns, please let me know!",
         "Would you like to know more?",
         "你好！",
         "Sure! Here is the answer based on the given passages:",

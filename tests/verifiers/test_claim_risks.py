@@ -8,7 +8,15 @@ from support.claims import served
 from unghost.guard.claims import ClaimWeights, default_weights, weigh_claims
 from unghost.verifiers.protocol import Evidence, Stance
 
-WEIGHTS = ClaimWeights({"x": 1.0}, function=4, second_opinion=0.5, other_claims=0.5, plain_fault=0.5, threshold=0.35)
+WEIGHTS = ClaimWeights(
+    features={"x": 1.0, "passage": 1.0, "sample": 1.0},
+    with_samples={"passage": 0.5, "sample": 2.0},
+    function=4,
+    second_opinion=0.5,
+    other_claims=0.5,
+    plain_fault=0.5,
+    threshold=0.35,
+)
 
 
 def evidence(kind, log_odds, stance=Stance.SILENT):
@@ -53,6 +61,29 @@ def test_other_claims_add_to_the_worst_ones_risk():
 )
 def test_kinds_of_evidence_are_put_together(found, log_odds):
     assert weigh(found).risk == pytest.approx(1 / (1 + exp(-log_odds)))
+
+
+@pytest.mark.parametrize(
+    ("stance", "passage", "sample", "log_odds"),
+    [
+        (Stance.SILENT, 2, 1, 3),
+        (Stance.SILENT, 4, -0.5, 1),
+        (Stance.SILENT, 4, -5, 0),
+        (Stance.SILENT, -1, -5, -1),
+        (Stance.CONTRADICTS, 4, -5, 4),
+    ],
+    ids=[
+        "samples add doubt",
+        "samples temper a high risk",
+        "but not below a plain fault",
+        "nor do they lower a lesser risk",
+        "nor that of a contradicted claim",
+    ],
+)
+def test_passages_and_samples_are_weighed_together(stance, passage, sample, log_odds):
+    passages = Evidence("passages", stance, kind="passages", features={"passage": passage})
+    samples = Evidence("samples", Stance.SILENT, kind="samples", features={"sample": sample})
+    assert weigh([passages, samples]).risk == pytest.approx(1 / (1 + exp(-log_odds)))
 
 
 def test_a_reply_with_an_unjudged_claim_has_no_risk():

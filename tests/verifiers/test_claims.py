@@ -59,6 +59,41 @@ def test_words_tell_supported_from_contradicted_and_unsupported(reply, stance):
     assert first_evidence(served(reply, POLICY)).stance is stance
 
 
+def checker_that_finds(entails, contradicts):
+    def entailment(pairs):
+        return np.tile([entails, contradicts], (len(pairs), 1))
+
+    return open_checker(None, None, SimpleNamespace(entailment_named=lambda _: entailment))
+
+
+@pytest.mark.parametrize(
+    ("reply", "passage", "contradicted"),
+    [
+        ("Take the tablets after meals.", "Take the tablets before meals.", True),
+        ("Step 7: Serve the curry with rice.", "Serve the curry with rice and pickles.", False),
+        ("Here is how raffles work:", "Raffles work in reverse.", False),
+        ("A reverse raffle works well.", "How does a reverse raffle work?", False),
+    ],
+    ids=["one word differs", "copied words", "a lead-in", "a question"],
+)
+def test_a_model_that_sees_contradictions_everywhere_needs_a_difference(reply, passage, contradicted):
+    evidence = first_evidence(served(reply, [passage], question=""), checker=checker_that_finds(0.001, 0.99))
+    assert (evidence.stance is Stance.CONTRADICTS) == contradicted
+
+
+@pytest.mark.parametrize(
+    ("reply", "plain"),
+    [
+        ("Consult a professional locksmith.", True),
+        ("If that fails, consult a professional locksmith.", False),
+        ("If that fails, call 555 1234.", True),
+    ],
+)
+def test_an_aside_is_a_plain_fault_only_with_a_new_name_or_number(reply, plain):
+    evidence = first_evidence(served(reply, POLICY, question=""))
+    assert evidence.features["prose_words.plainly_unsupported"] == plain
+
+
 def test_a_leading_question_is_no_evidence():
     attempt = served("The store has a loyalty scheme.", POLICY, "Does the store have a loyalty scheme?")
     assert weigh_claims(attempt, BY_WORDS.verify([attempt])[0]).risk > default_weights().threshold

@@ -24,6 +24,8 @@ class ClaimWeights:
     """`features` holds the weight of each feature of `Evidence`, and the rest say how log-odds are put together."""
 
     features: Mapping[str, float]
+    with_samples: Mapping[str, float]
+    """The weights that take their place for a claim that has both passages and samples, which are learned together."""
     function: float
     """The log-odds that a user's function adds by contradicting a claim with full strength."""
     second_opinion: float
@@ -43,7 +45,13 @@ class ClaimWeights:
         return cls(**saved)
 
     def log_odds(self, evidence: Evidence) -> float:
-        return sum(self.features.get(name, 0.0) * value for name, value in evidence.features.items())
+        return _weighted(evidence, self.features)
+
+    def joint_log_odds(self, passages: Evidence, samples: Evidence) -> float | None:
+        """None unless these two forms of evidence were learned together."""
+        if any(self.with_samples.keys().isdisjoint(item.features) for item in (passages, samples)):
+            return None
+        return _weighted(passages, self.with_samples) + _weighted(samples, self.with_samples)
 
 
 @dataclass(frozen=True)
@@ -97,7 +105,7 @@ def reply_risk(risks: Sequence[float], other_claims: float) -> float:
 def _claim_drivers(evidence: Sequence[Evidence], weights: ClaimWeights) -> dict[str, float]:
     """A claim's log-odds by kind of evidence, or nothing if there is no evidence.
 
-    They rest on the best kind at hand. A lesser kind can add doubt but never remove it, so a model cannot clear an
+    They rest on the best kind at hand. A lesser kind can add doubt but never clear a claim, so a model cannot hide an
     error by repeating it.
     """
     if any(item.failed and item.kind == "passages" for item in evidence):
@@ -118,11 +126,27 @@ def _claim_drivers(evidence: Sequence[Evidence], weights: ClaimWeights) -> dict[
             drivers[best[0].kind] = max(drivers[best[0].kind], _log_odds(weights.plain_fault))
         for group in lesser:
             if best[0].stance is not Stance.SUPPORTS or group[0].stance is Stance.CONTRADICTS:
-                drivers[group[0].kind] = weights.second_opinion * max(0.0, fmean(map(weights.log_odds, group)))
+                drivers[group[0].kind] = _second_opinion(best[0], drivers[best[0].kind], group, weights)
     opinions = [item for item in heard if (item.kind == "function" or not item.features) and item.stance in _SIGNS]
     if opinions:
         drivers["function"] = weights.function * sum(_SIGNS[item.stance] * item.strength for item in opinions)
     return drivers
+
+
+def _second_opinion(best: Evidence, so_far: float, lesser: Sequence[Evidence], weights: ClaimWeights) -> float:
+    """What lesser evidence adds to the log-odds. Samples may temper a high risk from passages that do not contradict
+    the claim, but only as far as that of a plain fault."""
+    joint = None
+    if best.kind == "passages" and lesser[0].kind == "samples":
+        joint = weights.joint_log_odds(best, lesser[0])
+    if joint is None:
+        return weights.second_opinion * max(0.0, fmean(map(weights.log_odds, lesser)))
+    least = so_far if best.stance is Stance.CONTRADICTS else min(so_far, _log_odds(weights.plain_fault))
+    return max(joint, least) - so_far
+
+
+def _weighted(evidence: Evidence, weights: Mapping[str, float]) -> float:
+    return sum(weights.get(name, 0.0) * value for name, value in evidence.features.items())
 
 
 def _is_plain_fault(evidence: Evidence) -> bool:

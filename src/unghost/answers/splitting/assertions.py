@@ -38,7 +38,7 @@ _PLEASANTRY = re.compile(
     r"""\W*(?:(?:please\ |just\ )?(?:let\ me\ know|feel\ free\ to\ (?:ask|reach|let)|do(?:n't|\ not)\ hesitate)\b\D*
     | (?:i\ )?hope\ (?:this|that|it|these)\ (?:\w+\ )?(?:helps?|helped|answers|clarifies|helpful)\D{0,30}
     | if\ (?:there's|there\ is|you\ need)\ anything\ else\D* | that's\ (?:it|all) | without\ (?:more|further)\ \w+
-    | if\ you\ (?:have|need)\ (?:\w+\ ){0,3}(?:questions?|help|assistance|information|clarification)
+    | if\ you\ (?:have|need)\ (?:\w+\ ){0,3}(?:questions?|help|assistance|information|clarification) | concerns
     | (?:i'd\ be\ |i\ would\ be\ |i'll\ be\ |i'm\ |i\ am\ )?(?:happy|glad)\ to\ (?:help|assist)\D{0,30}
     | i\ can\ (?:\w+ly\ )?help(?:\ you)?(?:\ with\ (?:that|this))? | on\ the\ other\ hand | overall | additionally
     | thanks?(?:\ you)?(?:\ for\ (?:asking|\w+\ (?:\w+\ )?(?:question|patience|message)|reaching\ out))?

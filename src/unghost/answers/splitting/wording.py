@@ -24,7 +24,7 @@ _CITATIONS = re.compile(
     rf"{_NUMBERS}[)\]]|\s?\[\^?\d{{1,2}}(?:, ?\d{{1,2}})*\]"
     rf"|,? ?\b(?:based on|according to|as (?:\w+ed|per)(?: in| by)?) {_SOURCE}(?: in {_SOURCE})?(?:,|(?=[.:]|$))"
     rf"|\b{_SOURCE} (?:also )?(?:state|mention|say|note|explain|suggest|indicate|add)s? that\b"
-    rf"|^passage \d+ ?:",
+    r"|^(?:passage|step) \d+ ?:",
     re.IGNORECASE,
 )
 _CONNECTIVE = re.compile(

@@ -1,6 +1,7 @@
 """A claim that is a sentence, held against one source: the words that the source lacks, and entailment."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -9,7 +10,7 @@ from statistics import fmean
 
 from unghost.answers.questions import read_question
 from unghost.answers.splitting import Claim
-from unghost.answers.words import jaccard
+from unghost.answers.words import jaccard, words
 from unghost.models.encoders.readers import Pair
 from unghost.verifiers.claims.conflicts import Conflicts
 from unghost.verifiers.claims.findings import Finding, Inference, lacking_reason, narrow_then_wide
@@ -32,6 +33,9 @@ _LIST_MARKER = re.compile(r"(?:\d[.)]|[-*•]) +$")
 _SUMS_UP = re.compile(r"overall|therefore|in (?:summary|conclusion|short)|so\b|by following", re.IGNORECASE)
 _DERIVED_NUMBER = re.compile(  # rounded, bounded, or converted in brackets
     r"(?:\b(?:about|around|roughly|approximately|nearly|almost|over|under|than) |[~(])\W?\d", re.IGNORECASE
+)
+_ASIDE = re.compile(  # a condition, a hedge, or a remark on the reply itself
+    r"^if\b|\b(?:may|might) (?:also )?(?:be|need)\b|\b(?:vary|above|passages?|information)\b", re.IGNORECASE
 )
 _CITES = re.compile(r"\b(?:passage|document|source)s? ?\d|\[\d+\]", re.IGNORECASE)
 
@@ -92,15 +96,20 @@ def sentence_findings(
     if not comparisons:
         return []
     whole = _reply_features(comparisons, inferences, source)
+    uses = Counter(term for comparison in comparisons for term in comparison.lacking)
     findings = []
     for position, comparison in enumerate(comparisons):
         inference = inferences[position] if inferences else None
         finding = _finding(comparison, inference)
         features = _word_features(comparison) | whole
+        features["lacking_here_only"] = log1p(sum(uses[term] == 1 for term in comparison.lacking))
         features["opens_reply"] = position == 0 and len(comparisons) > 1
         if inference:
             features |= inference.features
             features["new_and_not_entailed"] = (1 - inference.entails) * features["lacking_share"]
+        if inferences:
+            nearby = inferences[max(0, position - 1) : position + 2]
+            features["nearby_entailment"] = fmean(other.features["entailment"] for other in nearby)
         features["contradicted"] = finding.stance is Stance.CONTRADICTS
         features[PLAINLY_UNSUPPORTED] = finding.stance is Stance.SILENT and _lacks_plainly(comparison, inference)
         findings.append(finding._replace(features=features))
@@ -139,11 +148,13 @@ def _reply_features(
     every = frozenset().union(*[comparison.terms.every for comparison in comparisons])
     numbers = frozenset().union(*[comparison.terms.numbers for comparison in comparisons])
     lacking_share = _share(source.lacks(every), every)
+    opening = comparisons[0]
     features = {
         "reply_lacking_words": lacking_share,
         "reply_mostly_lacking": max(0.0, 2 * lacking_share - 1),
         "reply_lacking_numbers": len(source.lacks(numbers)) / (len(numbers) + 1),
-        "opening_lacking_words": _share(comparisons[0].lacking, comparisons[0].terms.every),
+        "opening_lacking_words": _share(opening.lacking, opening.terms.every),
+        "opening_lacking_numbers": len(opening.lacking & opening.terms.numbers) / (len(opening.terms.numbers) + 1),
     }
     if inferences:
         features["reply_entailed"] = fmean(inference.entails for inference in inferences)
@@ -178,7 +189,7 @@ def _finding(comparison: Comparison, inference: Inference | None) -> Finding:
 def _contradicts(comparison: Comparison, inference: Inference | None) -> bool:
     """Entailment models also call unrelated texts contradictory. So the closest sentence must be nearly the claim, or
     be about the same thing and plainly differ: in a number, a unit, a name or a negation."""
-    if comparison.closest is None:
+    if comparison.closest is None or comparison.closest.text.endswith("?"):
         return False
     ours = comparison.terms
     theirs = terms_of(comparison.closest.text)
@@ -200,12 +211,15 @@ def _contradicts(comparison: Comparison, inference: Inference | None) -> bool:
         return False
     if other_number or other_name:
         return comparison.closeness >= _WORTH_READING
+    copied = not comparison.new_pairs and set(words(comparison.claim.standalone)) <= set(words(comparison.closest.text))
+    if _introduces(comparison.claim) or (copied and not opposite):
+        return False
     return jaccard(ours.every, theirs.every) >= _ALIKE or (opposite and comparison.closeness >= _CLOSE)
 
 
 def _lacks_plainly(comparison: Comparison, inference: Inference | None) -> bool:
     """Whether a claim brings in mostly new words or, if it is short, a new name or number. A summary of a record's
-    texts is mostly new words too, so there only short claims count."""
+    texts is mostly new words too, so there only short claims count. Asides are left to the weights."""
     terms = comparison.terms
     lacking = comparison.lacking
     if _introduces(comparison.claim) or (inference and inference.entails > 0.5):
@@ -213,9 +227,12 @@ def _lacks_plainly(comparison: Comparison, inference: Inference | None) -> bool:
     is_short = len(terms.every) <= _SHORT
     if _is_caseless(comparison.claim.standalone) and lacking and (is_short or lacking & terms.numbers):
         return True  # no capital marks a name, so any new word may be one
+    has_new_particular = bool(lacking & (terms.names | terms.numbers))
+    if _ASIDE.search(comparison.claim.standalone) and not has_new_particular:
+        return False
     mostly_new = len(lacking) >= 2 and _share(lacking, terms.every) >= (0.5 if is_short else 0.6)
     if is_short:
-        return mostly_new or bool(lacking & (terms.names | terms.numbers))
+        return mostly_new or has_new_particular
     return mostly_new and comparison.conflicts is None
 
 

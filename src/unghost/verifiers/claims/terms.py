@@ -37,7 +37,7 @@ TIME = re.compile(
     re.IGNORECASE,
 )
 _NOT_COUNTS = re.compile(  # "passage 2" and "one reviewer" state no amount
-    r"\b(?:passage|step|method|option)s? ?\d+(?:(?:, | and |, and )\d+)*|\bone\b(?= (?:of|\w+er|person|way|can)\b)"
+    r"\b(?:passage|step|method|option)s? ?\d+(?:(?:, | and |, and |[-–])\d+)*|\bone\b(?= (?:of|\w+er|person|way|can)\b)"
     r"|\b(?:the|a) (?:first|second|third)(?= (?:passage|step|review\w*|customer)\b)|\b(?:seven|7)(?= days a week)"
     r"|(?<=out of )(?:5|five|10|ten)\b",
     re.IGNORECASE,
