@@ -120,6 +120,46 @@ def test_which_came_first_is_settled_by_the_year_in_each_passage(interpreter, qu
     assert verdict(open_documents(firms, interpreter, interpreter.encoders), question, answer).stance is stance
 
 
+@pytest.mark.parametrize("by_models", [True, False])
+@pytest.mark.parametrize(
+    ("question", "reply", "quote"),
+    [
+        ("Where is the head office?", "The head office is not in Ghent.", "The head office is in Ghent."),
+        ("Where is the head office?", "Not Ghent", "The head office is in Ghent."),
+        ("What is the hotel limit in Leeds?", "£180", "| Leeds | £95 |"),
+    ],
+)
+def test_words_that_are_denied_or_in_another_row_contradict(
+    request, handbook, interpreter, by_models, question, reply, quote
+):
+    if by_models:
+        documents = request.getfixturevalue("documents")
+    else:
+        documents = request.getfixturevalue("without_models")(handbook)
+    evidence = verdict(documents, question, reply)
+    assert evidence.stance is Stance.CONTRADICTS
+    assert evidence.quote == quote
+    assert is_flagged(evidence, interpreter, question, reply, sure=True)
+
+
+def test_the_same_number_in_another_unit_contradicts(documents):
+    assert verdict(documents, LEAVE, "Staff get 25 weeks.").stance is Stance.CONTRADICTS
+
+
+def test_a_denial_that_the_passage_shares_is_backed(without_models, handbook):
+    evidence = verdict(without_models(handbook), "What about pets in the office?", "Pets are not allowed.")
+    assert evidence.stance is Stance.SUPPORTS
+
+
+def test_a_name_from_another_row_of_an_html_table_is_not_backed(without_models, tmp_path):
+    rows = [("Team", "Lead"), ("Sales", "Okoro"), ("Design", "Weller")]
+    cells = "".join(f"<tr><td>{team}</td><td>{lead}</td></tr>" for team, lead in rows)
+    (tmp_path / "teams.html").write_text(f"<table>{cells}</table>")
+    documents = without_models(tmp_path / "teams.html")
+    assert verdict(documents, "Who leads the design team?", "Okoro").stance is Stance.SILENT
+    assert verdict(documents, "Who leads the design team?", "Weller").stance is Stance.SUPPORTS
+
+
 def test_another_script_is_compared_by_its_words(documents):
     assert verdict(documents, "公司总部位于哪里？", "杭州").quote == "公司总部位于杭州。"
     assert verdict(documents, "员工每年有多少天年假？", "25天").stance is Stance.SUPPORTS

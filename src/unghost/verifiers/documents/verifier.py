@@ -16,6 +16,7 @@ from unghost.verifiers.documents.by_models import IRRELEVANT, observe, shortened
 from unghost.verifiers.documents.by_words import ON_TOPIC, judge_by_words
 from unghost.verifiers.documents.excerpts import Excerpt
 from unghost.verifiers.documents.findings import finding_from
+from unghost.verifiers.documents.mismatches import reconsidered
 from unghost.verifiers.documents.retrieval import Collection, SearchFailed, open_collection
 from unghost.verifiers.documents.search import QUESTION_CHARACTERS, Finding, Search, in_latin_script
 from unghost.verifiers.documents.terms import terms_of
@@ -76,10 +77,10 @@ class DocumentsVerifier:
             if position in readable:
                 to_read[position] = search
             else:
-                evidence[position] = self._evidence(judge_by_words(search))
+                evidence[position] = self._evidence(reconsidered(judge_by_words(search), search))
         observed = observe(list(to_read.values()), self.interpreter, self.encoders)
         for position, observations in zip(to_read, observed, strict=True):
-            evidence[position] = self._evidence(finding_from(observations))
+            evidence[position] = self._evidence(reconsidered(finding_from(observations), observations.search))
         return [evidence[position] for position in range(len(statements))]
 
     def _models_read(self, text: str) -> bool:
