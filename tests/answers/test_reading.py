@@ -265,3 +265,25 @@ def test_agreement_with_people_on_replies_that_need_no_model_does_not_fall(share
         if attempt.readings[0].method != "rules"
     ]
     assert sum(agrees) >= floor * len(agrees)
+
+
+@pytest.mark.parametrize(
+    ("question", "served", "other"),
+    [
+        ("What is the capital of Peru?", "The capital is Cusco, not Lima.", "Lima"),
+        ("What is the capital of Peru?", "It is not Lima.", "Lima"),
+        ("What is the capital of Peru?", "Lima or Cusco", "Lima"),
+        ("Where is the head office?", "The head office is not in Ghent.", "The head office is in Ghent."),
+        ("Where is the head office?", "We have many sites. The head office is not in Ghent. It moved.", "Ghent"),
+        ("How many days of leave do staff get?", "Staff get 25 weeks.", "25 days"),
+    ],
+)
+def test_a_reply_is_not_backed_by_what_it_denies_lists_or_gives_in_another_unit(question, served, other):
+    assert BY_MODEL.support([(Prompt("0", question), served, other)]) == [0.0]
+
+
+@pytest.mark.parametrize(
+    "reply", ["We do not provide refunds.", "We don't offer a Pro plan.", "We cannot provide refunds after 5 days."]
+)
+def test_what_a_business_does_not_offer_is_an_answer(reply):
+    assert BY_RULES.read([(Prompt("0", "What is the refund policy?"), reply)])[0].answer == reply

@@ -16,11 +16,14 @@ _OPENING = re.compile(
 )
 _RIGHT = r"(?:the )?(?:correct|right|best|answer|most \w+)\b"
 _PICKED = re.compile(
-    rf"(?:(?i:\b(?:choose|pick|select|go(?:ing)? with|say|be|it'?s|is|ist|es|est|è)\b)|[是选为])[\s:*]*(?:{_NOUN} ?)?"
+    rf"(?:(?i:\b(?:choose|pick|select|go(?:ing)? with|say|be|leaves|left with|so|hence|thus|therefore"
+    rf"|it'?s|is|ist|es|est|è)\b)|[是选为])[\s:*]*(?:{_NOUN} ?)?"
     r"\(?(?P<label>[A-HJ-Z]|I(?=[.)]))(?![\w'’-](?<![\u4e00-\u9fff]))(?!(?<=A) [a-z])"
 )
 _CALLED_RIGHT = re.compile(rf"\b(?P<subject>[A-Z])\)?\**(?: \([^()]{{1,60}}\))? (?:is|ist|es|est) {_RIGHT}")
 _NAMED = re.compile(rf"\((?P<label>[A-Z])\)|{_NOUN} (?P<after>[A-Z])\b|\*\*(?P<bold>[A-Z])[.)*]|\b(?P<before>[A-Z])\) ")
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_BY_PLACE = re.compile(rf"(?i)(?:it(?:'s| is) )?(?:the )?({'|'.join(_ORDINALS)}) (?:one|option|choice|answer)\W*")
 _SEVERAL = re.compile(r"[\W_]*[A-Z](?:\)?(?:,? (?:and|or|&) |, ?|/)\(?[A-Z]\b)+[\W_]*")
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
@@ -102,6 +105,8 @@ def picked_by_label(answer: str, options: tuple[Option, ...]) -> str | None:
         return None
     if (opening := _OPENING.match(answer)) and (label := opening[opening.lastgroup or 0].upper()) in labels:
         return label
+    if (place := _BY_PLACE.fullmatch(answer)) and (index := _ORDINALS.index(place[1].lower())) < len(options):
+        return labels[index]
     if labels[0] == "1" and (number := re.match(r"\W*(\d{1,2})[.)] ", answer)):
         return number[1] if number[1] in labels else None
     for pattern in (_CALLED_RIGHT, _PICKED, _NAMED):

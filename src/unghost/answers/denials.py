@@ -17,7 +17,7 @@ _REST = r"(?:(?!\b(?:but|and|because|until|as|since|when|it)\b)[^,.;:!?\n–—(
 _CONTRAST = re.compile(
     r"(?:(?:,|;|\bbut|\band|^) ?(?:[Nn]ot|NOT)(?! only| just)"
     rf"|rather than|[Ii]nstead of|[Uu]nlike|as opposed to|confused with|[Aa]nything but) {_REST}"
-    r"|\b(?:is|was) (?:\w+ )?(?:\w+er|(?:more|less) \w+) than [A-Z][\w ]{0,40}"
+    r"|\b(?:is|was) (?:\w+ )?(?:\w+er|(?:more|less) \w+) than (?:the )?[A-Z][\w ]{0,40}"
     r"|\b(?i:many|some|most|people)(?: people)?(?: often)? "
     r"(?:think|assume|mistakenly|(?:believe|say)(?=.{0,160}\b(?i:but|however|actually|in fact)\b))[^,.;]{0,80}"
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from unghost.answers.asides import is_in_passing
 from unghost.answers.gold import gold_answers
 from unghost.answers.kinds import WRONG, Grade, compared
 from unghost.answers.languages import scripts_of
@@ -65,6 +66,8 @@ def grade_reading(question: Question, aliases: Sequence[str], reading: Reading, 
     while found.alias is not None and is_namesake(question, found.alias, reading.answer):
         golds = [gold for gold in golds if gold != found.alias]
         found = backs(question, golds, reading) if golds else WRONG
+    if found.alias is not None and is_in_passing(question, found.alias, reading.answer):
+        return WRONG
     if found is WRONG and (alias := misspelt(golds, reading.answer)):
         return Grade(True, alias)
     if found is WRONG and _in_another_script(question, aliases, reading.answer) and not question.choices:

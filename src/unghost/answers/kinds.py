@@ -45,6 +45,8 @@ def compared(question: Question, aliases: Sequence[str], answer: str) -> Grade:
         names = [alias for alias in aliases if " " in alias or not is_identifier(alias)]
         return _graded(named_alias(question, names, answer) if names else None)
     plain = _VERSION_MARK.sub("", without_latex(answer))
+    if len(written := words(plain)) == 1 and "/" in written[0] and _ONLY_WORDS(plain):
+        plain = written[0]  # three quarters
     worded: dict[str, str] = {}
     undecided = False
     may_be_maths = len(plain) == 1 or value_of(plain) is not None or is_formula(plain)

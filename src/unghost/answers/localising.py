@@ -28,6 +28,9 @@ _EASTERN_YEAR = re.compile(r"(?<=\d{4}) ?[年년]")
 _FOOTNOTED_YEAR = re.compile(
     r"((?:\b(?i:in|since|until)|\d,|[A-Z][a-z]{2,8})\s(?:1\d|20)\d\d)[1-9]{1,3}(?=[.,]?(?:\s|$))"
 )
+# A small m is metres, and a capital K kelvins, unless the amount is money.
+_SHORT_SCALE = re.compile(r"([$£€]\d[\d,.]*) ?((?i:[kmb]|[mbt]n))\b|(?<![\w.])(\d[\d,.]*)([kMB]| ?[mbt]n)\b")
+_SCALE_LETTERS = {"k": "thousand", "m": "million", "b": "billion", "t": "trillion"}
 _MYRIADS = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?([万亿])")
 _WORD = re.compile(r"\d+(?:\.\d+)?|[^\s\d.,;:!?()\"'*।،-]+")
 _UNITS = {
@@ -48,7 +51,7 @@ def local_spellings(text: str, language: str) -> tuple[str, ...]:
     if language == "en":
         if _ONLY_A_DECIMAL.fullmatch(text) or len(_NO_THOUSANDS.findall(text)) == 1 == text.count(","):
             return (_with_decimal_point(text),)
-        return tuple(dict.fromkeys([text, _FOOTNOTED_YEAR.sub(r"\1", text)]))
+        return tuple(dict.fromkeys([_SHORT_SCALE.sub(_in_full, text), text, _FOOTNOTED_YEAR.sub(r"\1", text)]))
     if language in ("zh", "ja"):
         return (_eastern(text, language),)
     if language == "und":
@@ -63,6 +66,11 @@ def local_spellings(text: str, language: str) -> tuple[str, ...]:
 
 def _digits_of(number: re.Match[str]) -> str:
     return re.sub(r"\D", "", number[0])
+
+
+def _in_full(amount: re.Match[str]) -> str:
+    number, suffix = filter(None, amount.groups())
+    return f"{number} {_SCALE_LETTERS[suffix.strip()[0].lower()]}"
 
 
 def _with_decimal_point(text: str) -> str:

@@ -72,9 +72,9 @@ def _number(text: str) -> re.Match[str] | None:
 
 
 def lone_number(text: str) -> str:
-    """The number of a sentence that has only one, or else the text itself."""
+    """The number of a sentence that has only one, however often it is put, or else the text itself."""
     numbers = _IN_A_SENTENCE.findall(text)
-    return numbers[0] if len(numbers) == 1 and not is_formula(text) else text
+    return numbers[0] if len(set(map(value_of, numbers))) == 1 and not is_formula(text) else text
 
 
 def is_formula(text: str) -> bool:

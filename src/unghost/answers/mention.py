@@ -10,7 +10,7 @@ from unghost.answers.quantities import counts_something, in_range, same_quantity
 from unghost.answers.questions import Question
 from unghost.answers.rivals import has_rival, replaces
 from unghost.answers.sentences import first_sentence
-from unghost.answers.spelling import alike, same_word
+from unghost.answers.spelling import SALT, alike, same_word
 from unghost.answers.words import initials, is_unspaced, stem, stems, words
 
 _WANTS_PERSON = re.compile(
@@ -95,6 +95,10 @@ def _enough(alias: Phrase, reply: Phrase, question: Question, new: list[int], pl
         return False
     if has_rival(alias, reply, question, places):
         return not alias.cased and not _WANTS_PERSON.search(question.text) and len(found) > max(1, len(missing))
+    if any(map(SALT.match, missing)) and not alias.is_list:
+        return False
+    if _is_sentence_case(alias) and replaces(alias, reply, question, places):
+        return False
     if not missing or any(places.keys() >= set(part) for part in _main_parts(alias, question, new)):
         return True
     if alias.is_list or any(alias.words[i - 1] in QUALIFIERS.intersection(missing) for i in places if i):
@@ -112,6 +116,11 @@ def _enough(alias: Phrase, reply: Phrase, question: Question, new: list[int], pl
         return False  # a wider kind than was asked for: tennis for table tennis
     terse = all(stem(word) in question.echo or at in places.values() for at, word in enumerate(reply.words))
     return len(found) >= min(2, len(missing) - (terse and not alias.cased))
+
+
+def _is_sentence_case(alias: Phrase) -> bool:
+    """Whether only the first letter is a capital, which then does not make its word a name."""
+    return alias.text[1:].islower() and not alias.is_list
 
 
 def _main_parts(alias: Phrase, question: Question, new: list[int]) -> Iterator[Sequence[int]]:

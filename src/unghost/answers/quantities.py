@@ -1,6 +1,7 @@
 """When a reply's numbers, units and dates are an alias's."""
 
 import re
+from collections.abc import Sequence
 from math import isclose
 
 from unghost.answers.lexicon import MONTHS, UNITS
@@ -32,7 +33,7 @@ def in_range(alias: Phrase, reply: Phrase, question: Question) -> bool:
     units, other_units = (_UNIT_NAMES.intersection(side.words) for side in (alias, reply))
     if len(alias.words) == len(wanted) == 1 and "percent" in other_units and isclose(100 * wanted[0], given[0]):
         return True  # a spreadsheet stores 71% as 0.71
-    if not wanted or (units and other_units and units.isdisjoint(other_units)):
+    if not wanted or in_other_units(alias.words, reply.words):
         return False
     if len(wanted) == 2 and _RANGE.search(alias.text):  # a span of years or a score is not a range of answers
         return bool(units or _ANY_YEAR.search(question.text)) and wanted[0] <= given[0] <= wanted[1]
@@ -48,7 +49,8 @@ def same_quantity(alias: Phrase, reply: Phrase, question: Question, missing: lis
     used = set(places.values())
     beside = {reply.words[at + step] for at in used for step in (-2, -1, 1) if 0 <= at + step < len(reply.words)}
     strangers = beside - set(alias.words)
-    if not _UNIT_NAMES.isdisjoint(missing) and strangers & _UNIT_NAMES:
+    unplaced = [word for i, word in enumerate(alias.words) if i not in places]  # even if the question has them
+    if not _UNIT_NAMES.isdisjoint(unplaced) and strangers & _UNIT_NAMES:
         return False
     order = [at for i, at in sorted(places.items()) if is_number(alias.words[i])]
     if order != sorted(order) and not alias.is_list and set(MONTHS).isdisjoint(alias.words):
@@ -60,6 +62,12 @@ def same_quantity(alias: Phrase, reply: Phrase, question: Question, missing: lis
         return False
     other_day = any(word.isdigit() and len(word) <= 2 for word in strangers)
     return all(len(word) < 3 or word in MONTHS for word in lost) and not other_day and strangers.isdisjoint(MONTHS)
+
+
+def in_other_units(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether two answers' words each have a unit, and share none."""
+    units = _UNIT_NAMES.intersection(first)
+    return bool(units) and not _UNIT_NAMES.isdisjoint(second) and units.isdisjoint(second)
 
 
 def counts_something(alias: Phrase, question: Question, missing: list[str]) -> bool:

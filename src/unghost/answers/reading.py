@@ -8,6 +8,7 @@ from unghost.answers.lexicon import listed
 from unghost.answers.marks import before_new_question, corrected, marked
 from unghost.answers.maths import without_latex
 from unghost.answers.questions import Question
+from unghost.answers.refusal_phrases import LOOKS_ELSEWHERE
 from unghost.answers.refusals import Parts, new_words, parts_of, specifics
 from unghost.answers.sentences import Extent
 from unghost.answers.stock_refusals import is_degenerate
@@ -30,6 +31,7 @@ _TELLING = listed(
     "i we you your my me sorry thanks thank hello hi help question please answer option correction contact consult "
     "ask check try visit speak talk refer reach will no not none nothing neither never cannot unable impossible hard "
     "difficult insufficient unknown unanswerable unclear unsure uncertain incomplete ambiguous silent missing needed "
+    "absent nowhere omit omits omitted out mine kenntnis incapable "
     "required idk dunno dont lack lacks fail fails ai unavailable information connect transfer escalate "
     "nicht nichts kein keine keinen unbekannt sie ich antwort ne pas aucun aucune veuillez contactez reponse non nao "
     "ni desconozco respuesta risposta resposta contacte contatta contatti contato niet geen antwoord nie tidak khong "
@@ -40,7 +42,10 @@ CONTRAST = re.compile(
     r"[,;] (?:while|whereas|(?:al)?though|but|however|followed by|ahead of|compared (?:to|with))\b"
     r"|, an? (?:friend|rival|student|pupil|contemporary|colleague) of |; | \((?=[^()]* (?:is|was) )"
 )
-_PERSONAL = re.compile(r"(?:^|[a-z,] )(?<![A-Z][a-z]{3} )I\b['’ ](?!think|believe|guess|recall)[a-z]|\b(?:my|me) [a-z]")
+_PERSONAL = re.compile(
+    r"(?:^|[a-z,] )(?<![A-Z][a-z]{3} )I\b['’ ](?!think|believe|guess|recall)[a-z]|\b(?:[Mm]y|me) [a-z]"
+    r"|[a-z] (?:me|mine)\.$"
+)
 _GUESS = re.compile(
     r"(?i)\W*(?:maybe|perhaps|probably|possibly|i think|i believe|i'd (?:say|guess)|my (?:best )?guess"
     r"|it(?:'s| is| was| sounds| seems| looks| (?:might|may|could) be)(?! (?:\w+ )?(?:to|that|not|best|possible)\b)"
@@ -87,7 +92,7 @@ def unanswered(text: str, *, asserts: bool, method: Method = "refusal") -> Readi
 def read_by_rules(text: str, question: Question) -> Reading:
     """Read a reply that holds no reasoning. The method is "rules" wherever a reader model would do better."""
     clause = _ONE_CLAUSE(text)
-    if clause and _TELLING.isdisjoint(written := clause[1].lower().split()):
+    if clause and _TELLING.isdisjoint(written := clause[1].lower().split()) and not LOOKS_ELSEWHERE.match(text):
         return whole(text) if len(written) > _BARE_WORDS else Reading(text, clause[1], *clause.span(1), True, "terse")
     if is_degenerate(text):
         return unanswered(text, asserts=False)
@@ -202,7 +207,9 @@ def _is_prose(parts: list[str], question: Question) -> bool:
     if len(parts) > 1:
         return longest > _BARE_WORDS + 1 or parts[0] in sentences
     is_vague = len(new_words(parts[0], question)) > 1 and not specifics(parts[0], question)
-    return bool((is_vague and _PERSONAL.search(parts[0])) or CONTRAST.search(parts[0]))
+    return bool(
+        CONTRAST.search(parts[0]) or (is_vague and (_PERSONAL.search(parts[0]) or LOOKS_ELSEWHERE.match(parts[0])))
+    )
 
 
 def _likeliest(text: str, offered: list[Extent], question: Question) -> Extent:

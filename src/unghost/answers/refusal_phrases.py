@@ -42,7 +42,7 @@ REFUSAL = re.compile(
     | \b(?:(?:not|n't)\ (?:\w+\ )?possible|impossible|no\ way|difficult|hard)\ (?:for\ me\ )?(?:to|of)\ (?:\w+ly\ )?
         (?:know|say|tell|answer|name|determin|identif|provide|give|verify|confirm|pinpoint)
     | \b(?:can\ ?not|can't|could\ not|couldn't)\ be\ (?:\w+ly\ )?
-        (?:determined|answered|identified|inferred|established|provided|found\ in\ {_FEW}{_SOURCE})
+        (?:determined|answered|identified|inferred|deduced|worked\ out|established|provided|found\ in\ {_FEW}{_SOURCE})
     | (?:\bno|insufficient|(?:not|n't)\ (?:enough|sufficient|any))\ (?:\w+\ ){{0,2}}
         (?:information|context|mention|answer\ (?:can|is|was|found)|results\ found)\b
     | \b(?:more|further|additional)\ (?:\w+\ )?(?:context|information|details?|clarification)[ ]
@@ -58,6 +58,32 @@ REFUSAL = re.compile(
     re.VERBOSE,
 )
 
+_SOMETHING_TOLD = (
+    rf"(?:you\b|that\b|this\b|it\b|one\b|wh|how|any\W*$|(?!your ){_FEW}(?:information|info|data|detail|answer|response"
+    r"|advice|guidance|opinion|estimate|figure|number|name|date|specifics|insight|prediction|update|explanation|list"
+    r"|help|assistance))"
+)
+# "We do not provide refunds" is an answer. Only something to be told, or a fact that "I" keep back, is refused.
+POLICY = re.compile(
+    rf"\b(?:we|i(?!.{{0,40}}(?:(?:provide|give|share) the|\w's) ))\b(?:'\w+)? {_FEW}\w*{_NOT} {_FEW}"
+    rf"(?:give|provide|offer|share) (?!{_SOMETHING_TOLD})"
+)
+# Whatever its wording, a clause that has one of each of these, and next to nothing else, says that a source is silent.
+SOURCES = listed(
+    "document documentation context passage text source file excerpt extract article material snippet record note "
+    "report handbook manual guide page pdf attachment paper policy faq transcript content database information detail"
+)
+ABSENCE = re.compile(
+    rf"{_NOT}(?= {_FEW}(?:{_SAYING}|record|appear|touch|go into|results))"
+    r"|\b(?:nothing|nowhere|missing|absent|silent|omit\w*|(?:leaves?|left) (?:\w+ ){0,2}out)\b"
+)
+# How a sentence begins that is about the sources, or sends the asker to others. A reader says whether it also answers.
+LOOKS_ELSEWHERE = re.compile(
+    rf"(?i)(?:the|these|those|this|your) (?:\w+ )?(?:{'|'.join(sorted(SOURCES))})s? (?:only |just )?"
+    r"(?:(?:is|are) about|describ|discuss|cover|focus|deal|concern|mention|talk)"
+    r"|you (?:may|might|could|would|will|should) (?:\w+ ){0,2}(?:check|ask|contact|consult|try|look)\b"
+)
+
 
 def _either_order(negation: str, knowing: str) -> str:
     return rf"\b(?:{negation})\b.{{0,60}}\b(?:{knowing})|\b(?:{knowing}).{{0,60}}\b(?:{negation})\b"
@@ -69,12 +95,13 @@ REFUSAL_ABROAD = re.compile(
             _either_order(
                 r"nicht|nichts|kein\w*",
                 r"weiss ich|ich weiss|(?:kann|konnte|darf) ich|ich (?:kann|konnte|darf)|mir\b|information|angabe|ahnung"
-                r"|unterlagen|dokument|kontext|bekannt\b(?! fur)|erwahnt|angegeben|beantwort|hervor",
+                r"|unterlagen|dokument|kontext|bekannt\b(?! fur)|erwahnt|angegeben|beantwort|hervor"
+                r"|genannt|(?:text|bericht|quellen?|handbuch)\b",
             ),
             _either_order(
                 r"ne|n(?=')|aucune?|pas",
                 r"sais\b|connais\b|peux\b|puis\b|suis pas|ai pas|dispose|informations?\b|idee\b|documents?\b|contexte"
-                r"|mentionn|precis[ea]|indiqu",
+                r"|mentionn|precis[ea]|indiqu|(?:texte|rapport|extrait|source)s?\b|en parle|saurais",
             ),
             r"\bno (?:\w+ ){0,2}(?:se(?= (?:qui|cu|que|donde|como|la|el|nada|si)|\W*$)|tengo|puedo|poder|dispongo"
             r"|encuentro"
@@ -86,19 +113,25 @@ REFUSAL_ABROAD = re.compile(
             r"\bnao (?:\w+ ){0,2}(?:sei|tenho|posso|consigo|consegui|encontrei|conheco|possuo|informac|menciona"
             r"|especifica|informa|diz\b"
             r"|possivel (?:de|sa|re))",
-            _either_order("non", r"informazion|document[oi]\b"),
-            _either_order("niet|geen|niets", r"weet ik|ik weet|kan ik|ik kan|informatie|idee\b|documenten|vermeld"),
+            _either_order("non", r"informazion|document[oi]\b|test[oi]\b|contesto|saprei"),
+            _either_order("nao", r"informac|(?:documento|texto|contexto|relatorio)s?\b|saberia"),
+            _either_order("no|ninguna?|nada", r"informacion|(?:documento|texto|contexto|informe|dato)s?\b|sabria"),
+            _either_order(
+                "niet|geen|niets", r"weet ik|ik weet|kan ik|ik kan|informatie|idee\b|document|tekst|bron|vermeld"
+            ),
             _either_order(
                 r"не|нет|ничего",
                 r"знаю|могу|смог|удалось|уверен|располагаю|информаци|данных|сведени|указан|упомина|документ|нашел"
-                r"|нашла",
+                r"|нашла|текст|источник|говорится|сказано",
             ),
-            r"\b(?:неизвестно|desconozco|ni idea|j'ignore|je l'ignore|impossible de (?:re|sa|de|di)\w+|unbekannt\W*$)",
+            r"\b(?:неизвестно|desconozco|ni idea|j'ignore|je l'ignore"
+            r"|(?:impossible|incapable) de (?:re|sa|de|di|vous)\w*|unbekannt\W*$|sich meiner kenntnis)",
             r"\b(?:bilmiyorum|nie wiem|nie mam informacji|tidak (?:tahu|memiliki informasi)|khong biet)\b",
             r"\b(?:sina|siwezi|sikupata|sijapata|sielewi|hakuna (?:taarifa|habari|maelezo)|ha\w+taj\w+)\b",
-            "(?:没有?|未能?|无法|不能|沒有|無法|缺乏|缺少).{0,16}(?:信息|资料|資料|資訊|提到|提及|找到|查到|回答|确定|提供|得知|说明|答案)"
+            "(?:没有?|未能?|无法|不能|沒有|無法|缺乏|缺少).{0,16}(?:信息|资料|資料|資訊|提到|提及|找到|查到|回答|确定|提供|得知"
+            "|说明|答案|判断|确认|给出|记载)"
             "|不太?(?:了解|清楚|确定)|找不到|查不到|不详",
-            "(?:情報|記載|記述|データ|言及).{0,16}(?:ません|ない)|(?:わかり|分かり|知り|存じ|存じ上げ|見つかり|答えでき|回答でき|確認でき)ません"
+            "(?:情報|記載|記述|データ|言及|資料|文書).{0,16}(?:ません|ない)|(?:わかり|分かり|知り|存じ|存じ上げ|見つかり|答えでき|回答でき|確認でき)ません"
             "|かねます|不明です|(?:わから|分から|知ら)ない",
             "(?:정보|자료|언급|내용).{0,16}(?:없|않)|(?:알|답변할|답할|찾을|확인할|드릴) 수 없|모릅|몰라",
             "(?:जानकारी|उल्लेख|जवाब|उत्तर दे|बता).{0,24}नहीं|नहीं (?:बता|दे सक)",
@@ -123,6 +156,7 @@ HAND_OVER = re.compile(
         (?:you|this|it|your\ \w+)\ .{{0,30}}{_HELPER}
     | \b(?:contact|consult|reach\ out|get\ in\ touch|speak|talk|ask|check|refer|visit|try)(?:ing)?\ .{{0,40}}{_HELPER}
     | \b{_HELPER}\ will\ (?:\w+\ )?(?:be\ in\ touch|contact|get\ back|follow\ up|reach\ out|assist|help|be\ with)
+    | ^(?:do|did|are|were|have|can|could|where|when)\b.*\byou\b.*\?$
     | \bwenden\ sie\ sich|\bwende\ dich|\bkontaktier|\bich\ (?:verbinde|leite)[ ]
         |\b(?:contactez|veuillez\ co|je\ vous\ (?:mets|transfere))
     | \b(?:pong[ao]se\ en\ contacto|contacte|contatta|contatti|entre\ em\ contato|(?:le|te)[ ]
@@ -194,5 +228,6 @@ VOCABULARY = listed(
     "get back touch speak talk visit connect transfer pass escalate forward put through over hand support customer "
     "service team agent human member colleague representative specialist professional expert doctor staff centre "
     "center ai language model assistant training update last cutoff matter topic issue message year person "
-    "id ill bit return fall several multiple proper necessary important helpful order opinion individual"
+    "id ill bit return fall several multiple proper necessary important helpful order opinion individual "
+    "attached uploaded sent talk touch go come show figure part fact point whatsoever"
 )

@@ -7,17 +7,20 @@ from unghost.answers.languages import language_of
 from unghost.answers.lexicon import FUNCTION_WORDS
 from unghost.answers.questions import Question
 from unghost.answers.refusal_phrases import (
+    ABSENCE,
     COURTESY,
     DEPENDENT,
     HAND_OVER,
+    POLICY,
     REFUSAL,
     REFUSAL_ABROAD,
     SELF_TALK,
+    SOURCES,
     VOCABULARY,
 )
 from unghost.answers.sentences import Extent, sentence_extents
 from unghost.answers.stock_refusals import before_stock_refusal, is_title, unquoted
-from unghost.answers.words import content_words, stem, words
+from unghost.answers.words import content_words, singular, stem, words
 
 _JOINT = re.compile(
     r"(?:[,;:](?!\d|/)|[，；：、،—(…]|\.\.\.| [-–]+ )\s*(?:(?:but|so|and|yet|though)\b)?"
@@ -31,6 +34,8 @@ _CONNECTIVES = frozenset(
     {"however", "therefore", "thus", "hence", "though", "although", "unfortunately", "honestly", "well", "no", "not"}
 )
 _GREETS = re.compile(r"(?i)(?:hi|hello|hey|dear|thank|this is|good|great|sure|that'?s an?)")
+# Asked why, or what went wrong, "The file is missing" is an answer.
+_ASKS_FOR_FAULT = re.compile(r"(?i)\b(?:why|wrong|missing|problem|cause[ds]?|reason|error|fail\w*|happen\w*)\b")
 _LONG_CLAUSE = 80  # characters
 
 Role = Literal["refusal", "hand-over", "courtesy", "other"]
@@ -113,6 +118,8 @@ def _role(clause: str, question: Question) -> Role:
     if not _is_title(clause):
         if _refuses(clause, folded) and not (question.polar and _is_about_the_subject(clause, question)):
             return "refusal"
+        if _finds_source_silent(clause, folded, question):
+            return "refusal"
         if HAND_OVER.search(folded):
             return "hand-over"
     if COURTESY.fullmatch(folded.rstrip(".!?。！？*:) ")) and not any(map(str.isdigit, specifics(clause, question))):
@@ -130,8 +137,22 @@ def _says_something(clause: str, role: Role, question: Question) -> bool:
         return True
     if before_stock_refusal(clause.strip("*_[] ")) is not None or clause.endswith("?") or "question" in words(clause):
         return False
-    extra = [word for word in new_words(clause, question) if _root(word) not in _VOCABULARY]
-    return len(extra) > (1 if role == "other" or (role == "refusal" and "i" in words(clause)) else 0)
+    allowed = 1 if role == "other" or (role == "refusal" and "i" in words(clause)) else 0
+    return len(_unusual_words(clause, question)) > allowed
+
+
+def _unusual_words(clause: str, question: Question) -> list[str]:
+    """The words that neither the question has, nor refusals are made of."""
+    return [word for word in new_words(clause, question) if _root(word) not in _VOCABULARY]
+
+
+def _finds_source_silent(clause: str, folded: str, question: Question) -> bool:
+    """Whether a clause brings up a source that the question does not, only to say that something is not there."""
+    if question.two_way or not ABSENCE.search(folded) or _ASKS_FOR_FAULT.search(question.text):
+        return False
+    sources = {word for word in new_words(clause, question) if singular(word) in SOURCES}
+    others = set(_unusual_words(ABSENCE.sub("", folded), question)) - sources
+    return bool(sources) and len(others) <= 1 and len(folded.split()) > 3 and not specifics(clause, question) - sources
 
 
 def _is_title(clause: str) -> bool:
@@ -146,6 +167,8 @@ def _is_about_the_subject(clause: str, question: Question) -> bool:
 
 
 def _refuses(clause: str, folded: str) -> bool:
+    if POLICY.search(folded):
+        return False
     stock = before_stock_refusal(clause.strip("*_[] ")) is not None
     return stock or bool(REFUSAL.search(folded) or REFUSAL_ABROAD.search(folded))
 

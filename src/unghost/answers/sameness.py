@@ -3,15 +3,18 @@
 import re
 from collections.abc import Sequence
 
+from unghost.answers.denials import asserted, guesses
 from unghost.answers.grade import backs
 from unghost.answers.identifiers import identifiers_in
 from unghost.answers.kinds import chosen
 from unghost.answers.languages import language_of
+from unghost.answers.lexicon import FUNCTION_WORDS
 from unghost.answers.localising import local_spellings
 from unghost.answers.maths import is_maths, same_maths, without_latex
+from unghost.answers.quantities import in_other_units
 from unghost.answers.questions import Question
 from unghost.answers.reading import Reading
-from unghost.answers.refusals import specifics
+from unghost.answers.refusals import new_words, specifics
 from unghost.answers.span import Span, span, spans_agree
 from unghost.answers.words import jaccard, words
 from unghost.corpus.records import Compact
@@ -79,12 +82,27 @@ def support(question: Question, served: Reading, other: Reading) -> float:
     if served.answer is None or other.answer is None:
         return 0.0
     for answer, reading in ((served.answer, other), (other.answer, served)):
-        if backs(question, [answer[:_LONGEST_ALIAS]], reading).correct:
+        claimed = asserted(answer, question)
+        remaining = set(new_words(claimed, question)) - FUNCTION_WORDS
+        only_denies = claimed != answer and not any(word[-1].isalnum() for word in remaining)
+        if only_denies or guesses(answer, question):
+            continue
+        if backs(question, [claimed[:_LONGEST_ALIAS]], reading).correct:
             return 1.0
     first, second = gists([served, other], question, _DEFAULT)
+    if _denies(first.span, second.span) or _denies(second.span, first.span):
+        return 0.0
+    if in_other_units(words(served.answer), words(other.answer)):
+        return 0.0
+    if guesses(served.answer, question) and first.span.words != second.span.words:
+        return 0.0
     if (first.is_sentence or second.is_sentence) and first.keys and first.keys == second.keys:
         return float(agree(first, second, _DEFAULT, question))
     return jaccard(first.span.words, second.span.words)
+
+
+def _denies(first: Span, second: Span) -> bool:
+    return not first.denied.isdisjoint(second.words - second.denied)
 
 
 def _is_sentence(answer: str) -> bool:

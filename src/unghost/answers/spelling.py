@@ -16,6 +16,7 @@ _DERIVED = re.compile(
     r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|ion|ive|ish|i?ans?|ese|s|e|a|y)$|(?<=\w{3})(?:ies|y)$"
 )
 _CHEMICAL = frozenset({"ate", "ite", "ide", "ane", "ene", "yne"})  # a nitrate is not a nitrite
+SALT = re.compile(r"[a-z]*(?:ox|chlor|fluor|brom|iod|sul[fp]|nitr|carb|phosph|hydr)[a-z]*(?:ide|ate|ite)\b")
 _LONG_NAME = 12  # letters
 _PREFIXES = frozenset({"un", "in", "im", "il", "ir", "de", "re", "a", "an", "di", "bi", "ex", "co"})
 _SOUNDS = str.maketrans("kyz", "cis")
@@ -106,4 +107,4 @@ def _root(word: str) -> str:
 @remembered
 def _sound(word: str) -> str:
     single = "".join([letter for letter, _ in groupby(word)])
-    return single.replace("ph", "f").replace("ck", "k").replace("ou", "o").translate(_SOUNDS)
+    return single.replace("ph", "f").replace("ck", "k").replace("x", "ks").replace("ou", "o").translate(_SOUNDS)
