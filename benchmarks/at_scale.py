@@ -1,11 +1,15 @@
 """How the commands grow with their input."""
 
+import json
+import re
+
 from inputs import generations, write
 from timing import command, seconds, timed
 
 import unghost
 
 TEXT = "disagreement,first_sentence,lexical,length"
+WORD = re.compile(r"\w+")
 
 
 def audit(folder, count, **shape):
@@ -43,12 +47,22 @@ def growth(folder, _):
         yield work, against, seconds(before), seconds(after), f"{after / before:.1f}x the time"
 
 
+def parse_and_split(path):
+    """The least that any audit must do, in plain Python."""
+    with path.open(encoding="utf-8") as file:
+        for line in file:
+            row = json.loads(line)
+            for text in (row["question"], *row["answers"], *row["responses"]):
+                WORD.findall(text.lower())
+
+
 def million(folder, _):
-    (before, _), (after, memory) = (audit(folder, count) for count in (100_000, 1_000_000))
+    seconds_taken, memory = audit(folder, 1_000_000)
+    floor, _ = timed(lambda: parse_and_split(folder / "g.jsonl"))
     yield (
         "Audit of 1,000,000 questions",
-        "100,000",
-        seconds(before),
-        f"{seconds(after)}, {memory:.1f} GB",
-        f"{after / before:.1f}x the time",
+        "parsing and splitting its words",
+        seconds(floor),
+        f"{seconds(seconds_taken)}, {memory:.2f} GB",
+        f"{seconds_taken / floor:.1f}x the time",
     )
