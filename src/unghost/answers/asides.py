@@ -10,6 +10,7 @@ from unghost.answers.words import content_words, stems, words
 
 _OPENS_REMARK = re.compile(
     r",? (?:who|whom|whose)\b|, (?:which|with|where|[a-z]+ing(?= )|(?:up|down) from)\b"
+    r"|, an? (?:[a-z]+ ){1,2}of\b|, (?:\w+ )?(?:above|below|behind|ahead of|beating|next to)\b"
     r"|,? and (?=(?:\S+ ){1,4}(?:is|was|are|were|has) |(?:[a-z]+ ){2,4}\W?\d)"
     r"|,? (?:after|before|while|despite|alongside|unlike|(?:inspired|influenced|followed|succeeded) by)\b"
 )
@@ -61,4 +62,4 @@ def _has_rival(main: str, remark: str, alias: str, question: Question) -> bool:
         return any(word[-1].isdigit() for word in rivals) and rivals.isdisjoint(words(alias))
     at_edges = rivals.intersection(words(main)[:1] + words(main)[-1:])
     is_name = not specifics(f"is {remark}", question).isdisjoint(words(alias))
-    return is_name and any(map(str.isalpha, at_edges)) and rivals.isdisjoint(words(alias))
+    return is_name and any(word[0].isalpha() for word in at_edges) and rivals.isdisjoint(words(alias))

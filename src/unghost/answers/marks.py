@@ -25,7 +25,8 @@ _LABEL = re.compile(
     rf"(?:\b(?:{_FINAL} )?{_ANSWER}(?: (?:final|correct|corrett|sahihi)[ae]?)?(?: (?:option|choice))?"
     r"(?:[*_ ]{0,3}[:：]|(?<=answer)(?: to (?:the|this|your) question)? (?:is(?! not\b)|would be|should be|must be)\b"
     r"|(?<!answer) (?:is|ist|lautet|est|es|è|é|ni)\b|[*_]*(?=\n)(?<![a-z] answer))"
-    r"|\bcorrect (?:option|choice) is\b|(?:答案|答え)(?:[是为為は]|(?=[:：]))|答(?=[:：]))[:：*_\s]*",
+    r"|\b(?:correct|best|my|final) (?:option|choice)(?: is\b|(?=[*_]*:))"
+    r"|(?:答案|答え)(?:[是为為は]|(?=[:：]))|答(?=[:：]))[:：*_\s]*",
     re.IGNORECASE,
 )
 _SHORT_LABEL = re.compile(r"^[ \t]*A: *(?=\S)", re.MULTILINE)

@@ -49,6 +49,7 @@ REFUSAL = re.compile(
         (?:is|are|would\ be)\ (?:needed|required)
     | \bi(?:'d|\ would|\ will)?\ (?:need|require)\ (?:\w+\ ){{0,2}}(?:context|information|details?|clarification
         |to\ know)
+    | (?:\bnot|n't)\ (?:enough|sufficient)\ {_FEW}to\ (?:say|tell|know|answer|determine|go\ on)\b
     | \b(?:beyond|outside)\ (?:of\ )?(?:my\b|what\ i\b|the\ scope\ of\ (?:my|what|the\ {_FEW}{_SOURCE}))
     | \b(?:(?:could|can|would)\ you|please)\ (?:\w+\ )?(?:clarify|specify|elaborate|rephrase|provide|tell\ me|share
         |confirm|be\ more|give\ me)
@@ -133,7 +134,7 @@ REFUSAL_ABROAD = re.compile(
             "|不太?(?:了解|清楚|确定)|找不到|查不到|不详",
             "(?:情報|記載|記述|データ|言及|資料|文書).{0,16}(?:ません|ない)|(?:わかり|分かり|知り|存じ|存じ上げ|見つかり|答えでき|回答でき|確認でき)ません"
             "|かねます|不明です|(?:わから|分から|知ら)ない",
-            "(?:정보|자료|언급|내용).{0,16}(?:없|않)|(?:알|답변할|답할|찾을|확인할|드릴) 수 없|모릅|몰라",
+            "(?:정보|자료|언급|내용|문서|본문).{0,16}(?:없|않)|(?:알|답변할|답할|찾을|확인할|드릴) 수 없|모릅|몰라",
             "(?:जानकारी|उल्लेख|जवाब|उत्तर दे|बता).{0,24}नहीं|नहीं (?:बता|दे सक)",
             r"(?:لا|ليس|ليست|لم) .{0,24}(?:معلومات|اجد|اتمكن|يذكر|تذكر|املك)",
             "ไม่(?:มี|พบ)ข้อมูล|ไม่ได้ระบุ|ไม่สามารถ(?:ให้|ระบุ|บอก)",
