@@ -18,8 +18,7 @@ from unghost.verifiers.opinions import Opinions
 from unghost.verifiers.protocol import Cost, Evidence, Stance, Statement, Verifier
 from unghost.verifiers.trust import Trust, learn_trust
 
-# The signals under which a fitted guard learns from outside evidence. A function's is named after it.
-DOCUMENTS = "documents"
+# The signals under which a fitted guard learns from outside evidence. Other verifiers' are named after them.
 OTHER_MODELS = "other_models"
 CLAIMS = "claims"
 

@@ -8,7 +8,6 @@ from unghost.stats.estimate import Floats, Integers, Mask
 
 # Learns from the first rows and gives scores `[rows, ...]` for the second.
 Learner = Callable[[Integers, Integers], Floats]
-Splitter = Callable[[Mask, Integers, int, int], Iterator[tuple[Integers, Integers]]]
 
 FOLDS = 5
 
