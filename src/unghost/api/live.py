@@ -18,7 +18,7 @@ from unghost.guard.pipeline import Pipeline
 from unghost.guard.saved import SavedGuard
 from unghost.guard.spec import KnownModel
 from unghost.guard.verdict import Checked
-from unghost.options import LONG_REPLY, LiveOptions, Model, configured, flag, flattened, with_values
+from unghost.options import LONG_REPLY, LiveOptions, Model, changed, configured, flag, with_values
 from unghost.options.keywords import LiveKeywords
 from unghost.options.values import FilePath
 from unghost.signals.catalogue import SIGNALS
@@ -175,12 +175,7 @@ def open_live(
 
 
 def _as_fitted(guard: SavedGuard, options: LiveOptions) -> tuple[LiveOptions, ModelOpener]:
-    defaults = flattened(LiveOptions())
-    given = {
-        name: value
-        for name, value in flattened(options).items()
-        if name not in ("documents", "verifier") and value != defaults[name]
-    }
+    given = {name: value for name, value in changed(options).items() if name not in ("documents", "verifier")}
     options = with_values(options, as_fitted(guard.spec, given))
     return options, ModelOpener(guard.spec.rules, options.reader, options.encoders, options.runtime, None)
 

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
@@ -20,6 +20,7 @@ from unghost.options import (
     RunOptions,
     SampleOptions,
     ServeOptions,
+    changed,
     flattened,
 )
 from unghost.options.commands import MAIN, OUTPUTS
@@ -55,12 +56,6 @@ Source = Annotated[str, Parameter(help="A run folder, a file of generations, - f
 LiveModel = Annotated[str | None, Parameter(help="The model to ask, unless the guard records it.")]
 
 
-def given(options: "DataclassInstance") -> dict[str, Any]:
-    """The options that differ from their defaults, as keywords."""
-    defaults = flattened(type(options)())
-    return {name: value for name, value in flattened(options).items() if value != defaults[name]}
-
-
 def files_read(options: "DataclassInstance") -> list[object]:
     values = flattened(options)
     return [values["labels"], values["questions"], values.get("documents"), *values.get("verifier", ())]
@@ -89,7 +84,7 @@ def check(
 
     if html:
         check_output(html, paths_of(guard, source, *files_read(options)))
-    result = unghost.check(guard, source, threshold=threshold, **given(options))
+    result = unghost.check(guard, source, threshold=threshold, **changed(options))
     if html:
         result.save_html(html)
     if not (html and is_standard_output(html)):
@@ -110,7 +105,7 @@ def audit(
     """How many answers are wrong, how many of those repeat, and what catches them."""
     check_share("max_ghost_share", max_ghost_share)
     outputs.check([*sources, *files_read(options)], review)
-    result = unghost.audit(*sources, signals=signals, score=score, controls=controls, **given(options))
+    result = unghost.audit(*sources, signals=signals, score=score, controls=controls, **changed(options))
     outputs.deliver(result, (review, result.save_review))
     return ghost_share_gate(result, max_ghost_share)
 
@@ -139,7 +134,7 @@ def run(
     """
     check_share("max_ghost_share", max_ghost_share)
     outputs.check([questions, out, *files_read(options)], review)
-    result = unghost.run(questions, model, out, signals=signals, score=score, controls=controls, **given(options))
+    result = unghost.run(questions, model, out, signals=signals, score=score, controls=controls, **changed(options))
     outputs.deliver(result, (review, result.save_review))
     return ghost_share_gate(result, max_ghost_share)
 
@@ -164,7 +159,9 @@ def sample(
         batch_requests: Write the missing samples' requests to this OpenAI batch file, instead of sampling.
         batch_results: Read this batch output file into the run. It may be repeated.
     """
-    unghost.sample(questions, model, out, batch_requests=batch_requests, batch_results=batch_results, **given(options))
+    unghost.sample(
+        questions, model, out, batch_requests=batch_requests, batch_results=batch_results, **changed(options)
+    )
 
 
 @app.command(sort_key=4)
@@ -172,7 +169,7 @@ def grade(source: Source, /, *, options: Annotated[GradeOptions, Spread] = Grade
     """Print each sample's final answer, grade and status, as JSON Lines."""
     from unghost.corpus.outputs import print_lines
 
-    print_lines(unghost.grade(source, **given(options)).json_lines())
+    print_lines(unghost.grade(source, **changed(options)).json_lines())
 
 
 @app.command(sort_key=5)
@@ -192,7 +189,7 @@ def compare(
     """
     check_share("max_ghost_rise", max_ghost_rise)
     outputs.check([first, second, *files_read(options)])
-    result = unghost.compare(first, second, **given(options))
+    result = unghost.compare(first, second, **changed(options))
     outputs.deliver(result)
     return exit_code("rise in Ghost share", {second: result.ghost_share_change}, most=max_ghost_rise)
 
@@ -220,7 +217,7 @@ def fit(
     """
     check_share("min_ghost_recall", min_ghost_recall)
     outputs.check([source, out, guard, *files_read(options)], review)
-    result = unghost.fit(source, out, guard=guard, signals=signals, score=score, **given(options))
+    result = unghost.fit(source, out, guard=guard, signals=signals, score=score, **changed(options))
     outputs.deliver(result, (review, result.save_review))
     return exit_code("Ghost recall", result.ghost_recall(), least=min_ghost_recall)
 
@@ -253,7 +250,7 @@ def ask(
 
     if question is None and guard and Path(guard[:255], "guard.json").is_file():
         raise InputError(f"give a question after the guard {guard}")
-    verdict = unghost.ask(guard, question, context=context, model=model, on_warning=warn, **given(options))
+    verdict = unghost.ask(guard, question, context=context, model=model, on_warning=warn, **changed(options))
     print_lines([to_json(verdict.to_dict())])
 
 
@@ -266,4 +263,4 @@ def serve(
     Args:
         guard: A folder written by unghost fit. Leave it out to use the default guard.
     """
-    unghost.serve(guard, model=model, **given(options))
+    unghost.serve(guard, model=model, **changed(options))

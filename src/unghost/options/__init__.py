@@ -25,7 +25,7 @@ from unghost.options.models import (
     ModelSpec,
     Runtime,
 )
-from unghost.options.parsing import configured, flag, flattened, with_values
+from unghost.options.parsing import changed, configured, flag, flattened, with_values
 from unghost.options.serving import ServeOptions
 from unghost.options.values import MAX_K, Model, Source
 
@@ -34,5 +34,5 @@ __all__ = [
     "AuditOptions", "Auditing", "CheckOptions", "Checking", "CompareOptions", "Decoding", "Encoders", "FitOptions",
     "GradeOptions", "Grading", "LiveOptions", "Model", "ModelSpec", "Reader", "Rules", "RunOptions", "Runtime",
     "SampleOptions", "ServeOptions", "Source", "Sourcing", "Statistics", "Verifying",
-    "configured", "flag", "flattened", "with_values",
+    "changed", "configured", "flag", "flattened", "with_values",
 ]  # fmt: skip

@@ -37,6 +37,12 @@ def flattened(options: "DataclassInstance") -> dict[str, Any]:
     return values
 
 
+def changed(options: "DataclassInstance") -> dict[str, Any]:
+    """The options that differ from their defaults, as keywords."""
+    defaults = flattened(type(options)())
+    return {name: value for name, value in flattened(options).items() if value != defaults[name]}
+
+
 def configured(kind: type[Options], keywords: Mapping[str, Any]) -> Options:
     """A command's options, from keywords that are checked first."""
     defaults = kind()

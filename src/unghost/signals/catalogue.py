@@ -5,6 +5,7 @@ from itertools import product
 
 from unghost.answers.consensus import Attempt
 from unghost.errors import InputError
+from unghost.models.function import function_name
 from unghost.signals import crosscheck, hidden, introspection, likelihood, meaning, online, priors, text, trajectory
 from unghost.signals.context import Need
 from unghost.signals.signal import Compute, Shape, Signal, complete
@@ -184,5 +185,5 @@ def select(wanted: Iterable[str | SignalFunction]) -> list[Signal]:
 
 def custom(function: SignalFunction) -> Signal:
     """A user's function as a signal."""
-    name = getattr(function, "__name__", type(function).__name__).strip("<>")
+    name = function_name(function).strip("<>")
     return Signal(name, "your own function", lambda context: context.each(function))
