@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unghost.analysis.study import DECLINED, study
-from unghost.answers import symbolic
+from unghost.answers.comparing import symbolic
 from unghost.answers.grade import GOLD_AND_RIVAL, Grade, grade
 from unghost.answers.interpreter import ChatReader, Interpreter
 from unghost.corpus.reasoning import final_answer, marking_tokens, opened_by

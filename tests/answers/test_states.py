@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import unghost
 from unghost.answers.consensus import attempt
-from unghost.answers.sentences import first_sentence
+from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.status import status
 from unghost.corpus.records import Prompt, Sample
 from unghost.options import Rules

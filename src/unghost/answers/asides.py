@@ -2,10 +2,10 @@
 
 import re
 
-from unghost.answers.kinds import compared
+from unghost.answers.comparing.kinds import compared
 from unghost.answers.lexicon import FUNCTION_WORDS
 from unghost.answers.questions import Question
-from unghost.answers.refusals import specifics
+from unghost.answers.reading.refusals import specifics
 from unghost.answers.words import content_words, stems, words
 
 _OPENS_REMARK = re.compile(

@@ -6,10 +6,10 @@ from itertools import combinations
 from typing import TypeVar
 
 from unghost.answers.paper import abstains
+from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question, read_question, read_whole_question
 from unghost.answers.reading import Reading, read_by_rules, unanswered, whole
 from unghost.answers.sameness import agree, gists
-from unghost.answers.sentences import first_sentence
 from unghost.answers.status import Status, status_of
 from unghost.answers.words import words
 from unghost.corpus.reasoning import final_answer

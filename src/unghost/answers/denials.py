@@ -3,8 +3,8 @@
 import re
 
 from unghost.answers.lexicon import NEGATIONS, UNITS
+from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question
-from unghost.answers.sentences import first_sentence
 from unghost.answers.words import content_words, stem, words
 
 NEGATION = re.compile(r"\b(?:not|never|no|neither|nor|except)\b|n['’]t\b|不是|并非", re.IGNORECASE)

@@ -2,8 +2,8 @@
 
 import re
 
-from unghost.answers.marks import marked
 from unghost.answers.memo import remembered
+from unghost.answers.reading.marks import marked
 
 _REMARK = re.compile(
     r",? (?:who|whose|which) (?=[a-z]+ \S)|, (?:in|with|at|an?|the) |(?<=[a-z]{3})\. (?=[A-Z][a-z]* [a-z])"

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from unghost.answers.asides import is_in_passing
+from unghost.answers.comparing.kinds import WRONG, Grade, compared
+from unghost.answers.comparing.namesakes import is_namesake
+from unghost.answers.comparing.naming import echoes
+from unghost.answers.comparing.spelling import misspelt
 from unghost.answers.gold import gold_answers
-from unghost.answers.kinds import WRONG, Grade, compared
 from unghost.answers.languages import scripts_of
-from unghost.answers.namesakes import is_namesake
-from unghost.answers.naming import echoes
 from unghost.answers.paper import contained
 from unghost.answers.questions import Question, read_question
 from unghost.answers.reading import CONTRAST, Reading, offered_in, read_by_rules, restates
-from unghost.answers.refusals import specifics
+from unghost.answers.reading.refusals import specifics
 from unghost.answers.sentences import Extent
-from unghost.answers.spelling import misspelt
 from unghost.answers.words import content_words, words
 from unghost.corpus.records import Prompt
 from unghost.options import Rules

@@ -14,8 +14,8 @@ from unghost.answers.consensus import Attempt, Replies, clustered, clustered_by_
 from unghost.answers.grade import WRONG, Grade, grade_reading
 from unghost.answers.paraphrase import paraphrased
 from unghost.answers.questions import read_question
-from unghost.answers.readers import ChatReader, ExtractiveReader, Reader, read_prose
 from unghost.answers.reading import Reading
+from unghost.answers.reading.readers import ChatReader, ExtractiveReader, Reader, read_prose
 from unghost.corpus import cells
 from unghost.corpus.records import MISSING, Prompt, Record
 from unghost.errors import InputError

@@ -3,19 +3,19 @@
 import re
 from collections.abc import Sequence
 
+from unghost.answers.comparing.identifiers import identifiers_in
+from unghost.answers.comparing.kinds import chosen
+from unghost.answers.comparing.localising import local_spellings
+from unghost.answers.comparing.maths import is_maths, same_maths, without_latex
+from unghost.answers.comparing.quantities import in_other_units
+from unghost.answers.comparing.span import Span, span, spans_agree
 from unghost.answers.denials import asserted, guesses
 from unghost.answers.grade import backs
-from unghost.answers.identifiers import identifiers_in
-from unghost.answers.kinds import chosen
 from unghost.answers.languages import language_of
 from unghost.answers.lexicon import FUNCTION_WORDS
-from unghost.answers.localising import local_spellings
-from unghost.answers.maths import is_maths, same_maths, without_latex
-from unghost.answers.quantities import in_other_units
 from unghost.answers.questions import Question
 from unghost.answers.reading import Reading
-from unghost.answers.refusals import new_words, specifics
-from unghost.answers.span import Span, span, spans_agree
+from unghost.answers.reading.refusals import new_words, specifics
 from unghost.answers.words import jaccard, words
 from unghost.corpus.records import Compact
 from unghost.options import Rules

@@ -4,12 +4,12 @@ import re
 from enum import StrEnum
 
 from unghost.answers.choices import picked
+from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question, read_question
 from unghost.answers.reading import Reading, read_by_rules
-from unghost.answers.refusals import parts_of
-from unghost.answers.sentences import first_sentence
+from unghost.answers.reading.refusals import parts_of
+from unghost.answers.reading.working import shows_working
 from unghost.answers.words import content_words, stems
-from unghost.answers.working import shows_working
 from unghost.corpus.reasoning import final_answer, still_reasoning
 from unghost.corpus.records import Sample
 from unghost.options import Rules

@@ -10,7 +10,7 @@ import numpy as np
 
 from unghost.answers.consensus import Attempt, by_entailment
 from unghost.answers.interpreter import Interpreter
-from unghost.answers.sentences import first_sentence
+from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.words import dispersion
 from unghost.corpus.records import Prompt, Sample
 from unghost.errors import Unavailable

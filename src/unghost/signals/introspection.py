@@ -5,9 +5,9 @@ from statistics import fmean
 
 import numpy as np
 
+from unghost.answers.comparing.span import yes_or_no
+from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import read_question
-from unghost.answers.sentences import first_sentence
-from unghost.answers.span import yes_or_no
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Prompt, Record, Sample
 from unghost.errors import Unavailable

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from unghost.answers.consensus import Attempt
-from unghost.answers.sentences import sentences
+from unghost.answers.paper.first_sentence import sentences
 from unghost.signals.context import SignalContext, floats
 from unghost.signals.likelihood import need, token_scores
 from unghost.stats.estimate import Floats

@@ -9,7 +9,7 @@ from unghost.analysis.controls.context import Context, ghost_share
 from unghost.analysis.detectability import Classes, detectability, point_gap
 from unghost.analysis.study import Study
 from unghost.answers.consensus import by_entailment
-from unghost.answers.sentences import first_sentence
+from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.state import State
 from unghost.errors import Unavailable
 from unghost.stats.estimate import ratio

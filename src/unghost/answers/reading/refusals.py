@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 
 from unghost.answers.languages import language_of
 from unghost.answers.lexicon import FUNCTION_WORDS
+from unghost.answers.paper.abstention import before_stock_refusal, is_title, unquoted
 from unghost.answers.questions import Question
-from unghost.answers.refusal_phrases import (
+from unghost.answers.reading.refusal_phrases import (
     ABSENCE,
     COURTESY,
     DEPENDENT,
@@ -19,7 +20,6 @@ from unghost.answers.refusal_phrases import (
     VOCABULARY,
 )
 from unghost.answers.sentences import Extent, sentence_extents
-from unghost.answers.stock_refusals import before_stock_refusal, is_title, unquoted
 from unghost.answers.words import content_words, singular, stem, words
 
 _JOINT = re.compile(

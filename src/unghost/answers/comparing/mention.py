@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from unghost.answers.comparing.phrase import Phrase, occurrences, phrase
+from unghost.answers.comparing.quantities import counts_something, in_range, same_quantity
+from unghost.answers.comparing.rivals import has_rival, replaces
+from unghost.answers.comparing.spelling import SALT, alike, same_word
 from unghost.answers.lexicon import MONTHS, QUALIFIERS, TITLES
 from unghost.answers.numbers import is_number
-from unghost.answers.phrase import Phrase, occurrences, phrase
-from unghost.answers.quantities import counts_something, in_range, same_quantity
+from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question
-from unghost.answers.rivals import has_rival, replaces
-from unghost.answers.sentences import first_sentence
-from unghost.answers.spelling import SALT, alike, same_word
 from unghost.answers.words import initials, is_unspaced, stem, stems, words
 
 _WANTS_PERSON = re.compile(

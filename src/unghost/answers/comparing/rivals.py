@@ -5,8 +5,8 @@
 
 from itertools import product
 
+from unghost.answers.comparing.phrase import Phrase
 from unghost.answers.lexicon import QUALIFIERS, TITLES
-from unghost.answers.phrase import Phrase
 from unghost.answers.questions import Question
 from unghost.answers.words import initials, stem
 

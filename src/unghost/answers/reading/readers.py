@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from unghost.answers.comparing.span import yes_or_no
 from unghost.answers.denials import asserted
 from unghost.answers.languages import language_of
 from unghost.answers.questions import Question, read_question
 from unghost.answers.reading import Reading, found_at, offered_in, unanswered
-from unghost.answers.refusal_phrases import LOOKS_ELSEWHERE
-from unghost.answers.refusals import new_words, specifics
+from unghost.answers.reading.refusal_phrases import LOOKS_ELSEWHERE
+from unghost.answers.reading.refusals import new_words, specifics
 from unghost.answers.sentences import Extent
-from unghost.answers.span import yes_or_no
 from unghost.answers.words import content_words
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Prompt, Sample

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Callable, Sequence
 
+from unghost.answers.comparing.mention import mentions
+from unghost.answers.comparing.phrase import occurrences, phrase
+from unghost.answers.comparing.span import yes_or_no
+from unghost.answers.comparing.spelling import alike, beginnings, same_word
 from unghost.answers.denials import NEGATION, asserted, guesses
 from unghost.answers.lexicon import FUNCTION_WORDS
 from unghost.answers.memo import remembered
-from unghost.answers.mention import mentions
 from unghost.answers.numbers import is_number
-from unghost.answers.phrase import occurrences, phrase
+from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question, read_question
-from unghost.answers.sentences import first_sentence
-from unghost.answers.span import yes_or_no
-from unghost.answers.spelling import alike, beginnings, same_word
 from unghost.answers.words import content_words, fold, is_plain, stems, words
 
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|（[^（）]*）")

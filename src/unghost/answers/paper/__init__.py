@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from unghost.answers.memo import remembered
-from unghost.answers.sentences import first_sentence
-from unghost.answers.stock_refusals import before_stock_refusal, is_degenerate, is_title
+from unghost.answers.paper.abstention import before_stock_refusal, is_degenerate, is_title
+from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.words import fold, tokens
 
 _GUESS = re.compile(

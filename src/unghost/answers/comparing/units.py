@@ -3,7 +3,7 @@
 from itertools import pairwise
 from math import isclose
 
-from unghost.answers.maths import value_of
+from unghost.answers.comparing.maths import value_of
 from unghost.answers.memo import remembered
 from unghost.answers.words import words
 

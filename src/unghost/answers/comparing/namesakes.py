@@ -5,9 +5,9 @@ from functools import cache
 
 from rapidfuzz.distance import Hamming
 
+from unghost.answers.comparing.spelling import SALT, sounds_same
 from unghost.answers.lexicon import FUNCTION_WORDS, TITLES
 from unghost.answers.questions import Question
-from unghost.answers.spelling import SALT, sounds_same
 from unghost.answers.words import stem, words
 
 _ASKS_FOR_TERRITORY = re.compile(r"(?i)\b(?:which|what) (?:\w+ )?(?:country|nation|state|province|city|capital)\b")

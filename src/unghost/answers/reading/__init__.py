@@ -4,16 +4,16 @@ import re
 from typing import TYPE_CHECKING, Literal
 
 from unghost.answers.choices import picked, picked_by_label
+from unghost.answers.comparing.maths import without_latex
 from unghost.answers.lexicon import listed
-from unghost.answers.marks import before_new_question, corrected, marked
-from unghost.answers.maths import without_latex
+from unghost.answers.paper.abstention import is_degenerate
 from unghost.answers.questions import Question
-from unghost.answers.refusal_phrases import LOOKS_ELSEWHERE
-from unghost.answers.refusals import Parts, new_words, parts_of, specifics
+from unghost.answers.reading.marks import before_new_question, corrected, marked
+from unghost.answers.reading.refusal_phrases import LOOKS_ELSEWHERE
+from unghost.answers.reading.refusals import Parts, new_words, parts_of, specifics
+from unghost.answers.reading.working import result_of_working
 from unghost.answers.sentences import Extent
-from unghost.answers.stock_refusals import is_degenerate
 from unghost.answers.words import content_words, stems
-from unghost.answers.working import result_of_working
 from unghost.corpus.records import Compact
 
 if TYPE_CHECKING:

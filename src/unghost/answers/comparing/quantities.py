@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from math import isclose
 
+from unghost.answers.comparing.phrase import Phrase
 from unghost.answers.lexicon import MONTHS, UNITS
 from unghost.answers.numbers import is_number
-from unghost.answers.phrase import Phrase
 from unghost.answers.questions import Question
 
 _WANTS_DATE = re.compile(r"\b(?:date|day|month|birthday)\b", re.IGNORECASE)

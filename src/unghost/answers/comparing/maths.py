@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from unghost.answers.symbolic import same_formula
+from unghost.answers.comparing.symbolic import same_formula
 
 _WRAPPER = re.compile(r"\\(?:boxed|text(?:bf|rm|it|normal)?|math(?:rm|bf)|mbox)\s*\{([^{}]*)\}")
 _LAYOUT = re.compile(r"\\(?:left|right|displaystyle)\b|\\[()\[\]!]|(?<=\d)(?:\{,\}|\\[,; ])(?=\d{3}(?!\d))")

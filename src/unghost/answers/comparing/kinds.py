@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from unghost.answers.choices import gold_label, picked, picked_by_label, picks_several
+from unghost.answers.comparing.identifiers import has_identifier, is_identifier
+from unghost.answers.comparing.localising import local_spellings
+from unghost.answers.comparing.maths import is_formula, is_maths, lone_number, same_maths, value_of, without_latex
+from unghost.answers.comparing.naming import named_alias
+from unghost.answers.comparing.units import same_amount
 from unghost.answers.denials import asserted
-from unghost.answers.identifiers import has_identifier, is_identifier
 from unghost.answers.languages import language_of
-from unghost.answers.localising import local_spellings
-from unghost.answers.maths import is_formula, is_maths, lone_number, same_maths, value_of, without_latex
-from unghost.answers.naming import named_alias
 from unghost.answers.questions import Question
-from unghost.answers.units import same_amount
 from unghost.answers.words import words
 from unghost.corpus.records import Compact
 

@@ -5,8 +5,8 @@ import re
 from unghost.answers.denials import asserted
 from unghost.answers.lexicon import MONTHS, NEGATIONS, NO, YES
 from unghost.answers.numbers import ROMAN, is_number
+from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question
-from unghost.answers.sentences import first_sentence
 from unghost.answers.words import content_words, fold, jaccard, singular, stem, stems, words
 from unghost.corpus.records import Compact
 
