@@ -32,7 +32,7 @@ def without_gold(rows):
 def test_a_verifier_closes_the_gap_and_right_served_answers_are_the_negatives(fitted):
     for setting in fitted.settings:
         table = fitted.rows().filter(dataset=setting.dataset)
-        table = table.filter(table["served_correct"] | (table["state"] == "ghost"))
+        table = table.filter(table["served_correct"] | (table["state"] == "ghost")).drop_nulls("guard")
         guard, baseline = setting.signals["guard"], setting.signals["disagreement"]
         assert guard.ghost_auc.value == pytest.approx(roc_auc_score(table["state"] == "ghost", table["guard"]))
         assert guard.ghost_auc.value > 0.93
@@ -54,6 +54,25 @@ def test_every_count_of_flags_is_the_saved_guards(fitted, folder):
         assert fitted.ghost_recall()[setting.name].value == pytest.approx(np.mean(caught))
         assert [check.flagged for check in setting.checks] == [flagged[id] for id in ids]
     assert fitted.choices[2].ghost_recall == fitted.overall.ghost.share
+
+
+def test_every_auc_is_the_saved_guards_on_the_questions_that_it_never_learned_from(fitted, folder):
+    risk = {row.id: row.risk for row in unghost.check(folder, ANSWERS, verifier=SECOND)}
+    written = fitted.to_dict()["settings"]
+    for place, setting in enumerate(fitted.settings):
+        study, held_out = setting.study, fitted.held_out[place]
+        risks = np.array([risk[attempt.prompt.id] for attempt in study.attempts])
+        served_right = np.array([attempt.answer == "Lima" for attempt in study.attempts])
+        served, correct = (held_out & (study.ghost | right) for right in (served_right, study.correct))
+        expected = pytest.approx(roc_auc_score(study.ghost[served], risks[served]))
+        assert written[place]["signals"]["guard"]["ghost_auc"]["value"] == expected
+        assert fitted.transfer[place].ghost_auc_when_seen == expected
+        assert fitted.against_correct[place]["guard"].ghost_auc.value == pytest.approx(
+            roc_auc_score(study.ghost[correct], risks[correct])
+        )
+        assert setting.signals["disagreement"].ghost_auc.value == pytest.approx(
+            roc_auc_score(study.ghost[served], study.disagreement[served])
+        )
 
 
 def test_on_new_questions_the_promise_holds_and_risks_are_calibrated(fitted, folder):

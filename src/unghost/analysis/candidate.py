@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -15,7 +15,6 @@ from unghost.guard.training import Example, Trainer
 from unghost.signals.hidden import states_of
 from unghost.signals.signal import Shape
 from unghost.stats.estimate import Floats, Integers, Mask
-from unghost.stats.folds import out_of_fold
 
 
 @dataclass(frozen=True)
@@ -74,10 +73,6 @@ class Candidate:
             datasets=datasets[rows],
             unserved=unserved,
         )
-
-    def out_of_fold(self, trainer: Trainer, names: Sequence[str], seed: int) -> Floats:
-        """Each question's risk from weights that are learned in the same way, without it."""
-        return self.spread(out_of_fold(partial(trainer.risk, names), trainer.wrong, trainer.groups, seed=seed))
 
     def _unserved(self) -> Iterator[Example]:
         """The hidden states of each other distinct graded answer to these questions."""

@@ -47,7 +47,10 @@ class Choice:
 
 @dataclass(frozen=True)
 class Transfer:
-    """One data set, scored by weights that were learned only from the others."""
+    """One data set, scored by weights that were learned only from the others.
+
+    `ghost_auc_when_seen` is the saved guard's, on those of the data set's questions that it never learned from.
+    """
 
     held_out: str | None
     auc: float
@@ -92,7 +95,8 @@ def choice(
     )
 
 
-def transfer(candidate: Candidate, trainer: Trainer, names: Sequence[str], out_of_fold: Floats) -> list[Transfer]:
+def transfer(candidate: Candidate, trainer: Trainer, names: Sequence[str], saved: Floats) -> list[Transfer]:
+    """`saved` has the saved guard's risk for each of the trainer's rows, and NaN for those that it learned from."""
     of = candidate.classes.of[candidate.rows]
     found = []
     for dataset in np.unique(trainer.datasets):
@@ -102,12 +106,13 @@ def transfer(candidate: Candidate, trainer: Trainer, names: Sequence[str], out_o
             continue
         moved = trainer.risk(names, train, test)
         right, ghost = of[test] == RIGHT, of[test] == GHOST
+        held_out = ~np.isnan(saved[test])
         found.append(
             Transfer(
                 held_out=candidate.study.records[candidate.rows[test[0]]].dataset,
                 auc=auc(moved, ~right, right),
                 ghost_auc=auc(moved, ghost, right),
-                ghost_auc_when_seen=auc(out_of_fold[candidate.rows[test]], ghost, right),
+                ghost_auc_when_seen=auc(saved[test], ghost & held_out, right & held_out),
             )
         )
     return found

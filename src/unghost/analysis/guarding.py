@@ -1,8 +1,10 @@
-"""How good a guard is. Every count of flags is the saved guard's, on questions that it never learned from."""
+"""How good a guard is. Every figure is the saved guard's, on questions that it never learned from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from math import ceil
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +14,16 @@ from unghost.analysis.candidate import Candidate
 from unghost.analysis.choices import Choice, Transfer
 from unghost.analysis.detectability import FLICKERING, GHOST, LEFT_OUT, RIGHT, Classes, Detectability, detectability
 from unghost.errors import InputError
+from unghost.guard.training import Trainer
 from unghost.guard.verdict import Checked
 from unghost.options import Statistics
 from unghost.stats.calibration import calibration_error, reliability
-from unghost.stats.estimate import Estimate, Floats, Mask, Measured, share_among
+from unghost.stats.estimate import Estimate, Floats, Integers, Mask, Measured, share_among
+from unghost.stats.folds import out_of_fold
 from unghost.stats.ranking import auc, rank_test
 
 _CHANCE_P = 0.01  # weights whose ranking could arise by chance more often than this have learned nothing
+_SETTLED_P = 0.001  # at which the held-out questions alone show that they have learned something
 _NEARLY_BLIND = 0.15  # of errors caught
 _AMPLE = 16  # right answers for each false alarm allowed, at which a threshold can use over half of its allowance
 
@@ -51,8 +56,8 @@ class CalibrationBin(NamedTuple):
 class Assessment(Findings):
     """`held_out`, `by_setting` and `against_correct` have one entry for each setting.
 
-    A setting's `checks` are the saved guard's verdicts. Its signal `guard` is the risk under cross-validation, which
-    measures the way of fitting on every question; where only the threshold was set, that is the saved guard's too.
+    A setting's `checks` are the saved guard's verdicts on all its questions. Its signal `guard` is the same risk. That
+    and the baselines have scores only for the held-out questions.
     """
 
     signals: Sequence[str]
@@ -69,6 +74,7 @@ class Assessment(Findings):
     calibration_error: float
     choices: Sequence[Choice]
     transfer: Sequence[Transfer]
+    saved_in: Path | None = field(default=None, kw_only=True)
 
     def ghost_recall(self) -> dict[str, Measured]:
         """The share of each setting's held-out Ghosts that the saved guard flags."""
@@ -117,17 +123,27 @@ class Trial:
         names = np.array([str(record.dataset) for record in self.candidate.study.records])
         return [names == name for name in dict.fromkeys(names)]
 
-    def setting(self, among: Mask, scores: Mapping[str, Floats]) -> tuple[Setting, dict[str, Detectability]]:
+    def setting(self, among: Mask, baselines: Mapping[str, Floats]) -> tuple[Setting, dict[str, Detectability]]:
         """One data set with the guard and its baselines, and the same scores against all "correct" questions."""
         rows = np.flatnonzero(among)
         study = self.candidate.regimes.take(rows)
-        scores = {name: values[rows] for name, values in scores.items()}
-        setting = measure(study, scores, self.statistics, self.candidate.classes.take(rows))
-        by_state = Classes.by_state(study)
-        return (
-            replace(setting, k=self.candidate.study.k, checks=[self.checks[row] for row in rows.tolist()]),
-            {name: detectability(values, by_state, self.statistics) for name, values in scores.items()},
+        held_out = self.held_out[rows]
+        everywhere = {"guard": self.risks, **baselines}
+        scores = {name: np.where(held_out, values[rows], np.nan) for name, values in everywhere.items()}
+
+        def signals(classes: Classes) -> dict[str, Detectability]:
+            kept = classes.take(held_out)
+            return {name: detectability(values[held_out], kept, self.statistics) for name, values in scores.items()}
+
+        classes = self.candidate.classes.take(rows)
+        setting = replace(
+            measure(study, {}, self.statistics, classes),
+            k=self.candidate.study.k,
+            signals=signals(classes),
+            scores=scores,
+            checks=[self.checks[row] for row in rows.tolist()],
         )
+        return setting, signals(Classes.by_state(study))
 
     def blindness(self, fpr: float) -> str | None:
         """What to say of a guard that catches next to nothing, and what would help."""
@@ -155,14 +171,32 @@ class Trial:
         )
 
 
-def refuse_chance(candidate: Candidate, risks: Floats) -> None:
-    """Refuse risks, from weights that never saw their questions, that rank errors no better than chance."""
-    _, firsts = np.unique(candidate.groups, return_index=True)
-    risks, wrong = np.nan_to_num(risks[candidate.rows][firsts], nan=1.0), candidate.wrong[firsts]
-    _, p = rank_test(risks, wrong, ~wrong)
-    if p > _CHANCE_P:
+def refuse_chance(trainer: Trainer, names: Sequence[str], held_out: Integers, risks: Floats, seed: int) -> None:
+    """Refuse weights that rank errors no better than chance. `risks` are theirs for the rows `held_out`.
+
+    Where those rows are too few to settle it, cross-validation asks the same of every row.
+    """
+    if _against_chance(risks, trainer.wrong[held_out], trainer.groups[held_out]).p <= _SETTLED_P:
+        return
+    risks = out_of_fold(partial(trainer.risk, names), trainer.wrong, trainer.groups, seed=seed)
+    ranking = _against_chance(risks, trainer.wrong, trainer.groups)
+    if ranking.p > _CHANCE_P:
         raise InputError(
             f"no guard was saved, because it learned nothing: its AUC on questions that it never saw is "
-            f"{auc(risks, wrong, ~wrong):.2f}, and 0.5 is chance. Check the labels, or add evidence: "
+            f"{ranking.auc:.2f}, and 0.5 is chance. Check the labels, or add evidence: "
             "--documents, a verifier, or a run with token scores."
         )
+
+
+class _Ranking(NamedTuple):
+    auc: float
+    p: float
+
+
+def _against_chance(risks: Floats, wrong: Mask, groups: Integers) -> _Ranking:
+    """How well the risks rank errors first, counting each distinct question once."""
+    _, firsts = np.unique(groups, return_index=True)
+    risks, wrong = np.nan_to_num(risks[firsts], nan=1.0), wrong[firsts]
+    if wrong.all() or not wrong.any():
+        return _Ranking(np.nan, 1.0)
+    return _Ranking(auc(risks, wrong, ~wrong), rank_test(risks, wrong, ~wrong).higher)

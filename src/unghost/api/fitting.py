@@ -32,6 +32,7 @@ from unghost.guard.threshold import FEWEST, Split, hold_out, hold_out_all, promi
 from unghost.options import FitOptions, Source, configured, flattened
 from unghost.options.keywords import FitKeywords
 from unghost.options.values import FilePath, GradeFunction
+from unghost.report.cells import counted
 from unghost.report.sentences import COLLAPSED
 from unghost.sampling.plan import versions
 from unghost.signals.signal import complete
@@ -58,9 +59,12 @@ class _Weights:
     guard: Guard
     examination: Examination
     split: Split
-    out_of_fold: Floats | None = None
     choices: Sequence[Choice] = ()
     transfer: Sequence[Transfer] = ()
+
+    @property
+    def learned_here(self) -> bool:
+        return len(self.split.train) > 0
 
 
 def fit(
@@ -111,9 +115,10 @@ def fit(
     _refuse_failures(weights.examination)
     spec = identified(verifiers).recorded_in(weights.guard.spec)
     result = _assess(replace(weights, guard=replace(weights.guard, spec=spec)), loaded, candidate, options)
-    if out:
-        result.guard.save(out)
-    return result
+    if not out:
+        return result
+    result.guard.save(out)
+    return replace(result, saved_in=Path(out))
 
 
 def _candidate(loaded: LoadedSource, k: int) -> Candidate:
@@ -167,11 +172,13 @@ def _learn(
     expenses = usable_signals(wanted, pipeline, examination, candidate)
     names = list(expenses)
     trainer = candidate.trainer(examination, names)
-    out_of_fold = candidate.out_of_fold(trainer, names, seed)
-    refuse_chance(candidate, out_of_fold)
-
     split = hold_out(candidate.wrong, candidate.groups, fpr, seed)
-    learned = Learned(trainer.fit(names, split.train), {name: examination.feature_names(name) for name in names})
+    scorer = trainer.fit(names, split.train)
+    risks = np.full(len(candidate.rows), np.nan)
+    risks[split.held_out] = scorer.risk(trainer.of(names, split.held_out))
+    refuse_chance(trainer, names, split.held_out, risks[split.held_out], seed)
+
+    learned = Learned(scorer, {name: examination.feature_names(name) for name in names})
     guard = Guard(spec, _allowing_gaps(learned, examination, candidate), trust=examination.trust)
     choices = [choice(label, candidate, trainer, some, expenses, fpr, seed) for label, some in growing(names)]
     if study.k > 1 and (alone := from_one_sample(examination, names)):
@@ -179,7 +186,7 @@ def _learn(
         of_one = pipeline.examine_signals(single.study.attempts, examination)
         if len(hold_out(single.wrong, single.groups, fpr, seed).train) >= 2 * FEWEST:
             choices.append(choice("one sample", single, single.trainer(of_one, alone), alone, expenses, fpr, seed))
-    return _Weights(guard, examination, split, out_of_fold, choices, transfer(candidate, trainer, names, out_of_fold))
+    return _Weights(guard, examination, split, choices, transfer(candidate, trainer, names, risks))
 
 
 def _refuse_failures(examination: Examination) -> None:
@@ -229,6 +236,19 @@ def _spec(
     )
 
 
+def _baselines(weights: _Weights, candidate: Candidate) -> dict[str, Floats]:
+    """What the guard must beat, for each question. The one that is learned has the guard's own training questions."""
+    attempts, rows, split = candidate.study.attempts, candidate.rows, weights.split
+    scores = {
+        "disagreement": candidate.regimes.disagreement[rows],
+        "length": np.array([size(served_text(attempts[row])) for row in rows]),
+    }
+    if weights.learned_here:
+        trainer = candidate.trainer(weights.examination, ["question"])
+        scores["question"] = trainer.risk(["question"], split.train, np.arange(len(rows)))
+    return {name: candidate.spread(values) for name, values in scores.items()}
+
+
 def _assess(weights: _Weights, loaded: LoadedSource, candidate: Candidate, options: FitOptions) -> Fit:
     """Set the threshold on the guard's own verdicts, and measure the guard that results."""
     examination, rows, statistics = weights.examination, candidate.rows, options.statistics
@@ -241,22 +261,14 @@ def _assess(weights: _Weights, loaded: LoadedSource, candidate: Candidate, optio
     trial = Trial(candidate, decide(guard, examination), held_out, statistics)
     guard = replace(guard, warning=trial.blindness(options.fpr))
 
-    learned = weights.out_of_fold is not None
-    scores = {
-        "guard": candidate.spread(risks[rows]) if weights.out_of_fold is None else weights.out_of_fold,
-        "disagreement": candidate.spread(candidate.regimes.disagreement[rows]),
-        "length": candidate.spread(np.array([size(served_text(candidate.study.attempts[row])) for row in rows])),
-    }
-    if learned:
-        baseline = candidate.trainer(examination, ["question"])
-        scores["question"] = candidate.out_of_fold(baseline, ["question"], statistics.seed)
+    baselines = _baselines(weights, candidate)
     datasets = trial.datasets()
-    settings, against_correct = zip(*(trial.setting(among, scores) for among in datasets), strict=True)
+    settings, against_correct = zip(*(trial.setting(among, baselines) for among in datasets), strict=True)
     calibration, calibration_error = trial.calibration()
     corpus, verifying = loaded.corpus, options.check.verifying
     notes = loaded.notes()
     if unused := len(corpus.records) - len(rows):
-        notes.append(f"{unused:,} questions are left out: they abstain, or their answer is not graded.")
+        notes.append(f"This leaves out {counted(unused, 'question')} with no answer that is graded.")
     return Fit(
         options=recorded(flattened(options)) | {"source": corpus.name},
         settings=settings,
@@ -267,7 +279,7 @@ def _assess(weights: _Weights, loaded: LoadedSource, candidate: Candidate, optio
         signals=guard.signals or list({name: None for check in trial.checks for name in check.drivers}),
         fpr=options.fpr,
         threshold=threshold,
-        learned=learned,
+        learned=weights.learned_here,
         warning=guard.warning,
         held_out=[held_out[among] for among in datasets],
         overall=trial.performance(),

@@ -6,7 +6,8 @@ from unghost.analysis.audit import Setting
 from unghost.analysis.detectability import Detectability
 from unghost.analysis.guarding import Assessment, Performance
 from unghost.report.cells import cell, percent, risk_text
-from unghost.report.layout import Section, Table
+from unghost.report.commands import command
+from unghost.report.layout import Advice, Section, Summary, Table
 from unghost.report.sentences import state_counts
 from unghost.report.tables import auc_table
 from unghost.stats.estimate import Estimate
@@ -14,10 +15,13 @@ from unghost.stats.estimate import Estimate
 
 def guard_sections(assessment: Assessment) -> list[Section]:
     """The guard, and then each data set."""
-    sections = [Section("The guard", _what_it_catches(assessment), guard_tables(assessment))]
+    summary = Summary(tally={}, examples_title="", examples=(), advice=_how_to_use(assessment))
+    sections = [Section("The guard", _what_it_catches(assessment), guard_tables(assessment), summary=summary)]
     for place, setting in enumerate(assessment.settings):
-        negatives = "right served answers, under cross-validation" if assessment.learned else "right served answers"
-        tables = [auc_table(setting, negatives), *setting_tables(assessment, place)]
+        tables = [
+            auc_table(setting, "right served answers that it never learned from"),
+            *setting_tables(assessment, place),
+        ]
         sections.append(
             Section(setting.name, _on_one_setting(assessment, place), tables, [state_counts(setting)], setting)
         )
@@ -76,15 +80,23 @@ def _what_it_catches(assessment: Assessment) -> list[str]:
     return [*sentences, f"It uses {', '.join(assessment.signals)}.{kept}"]
 
 
+def _how_to_use(assessment: Assessment) -> Advice:
+    if assessment.saved_in is None:
+        return Advice([])
+    recorded_answers = ["--verifier", "VERIFIERS_ANSWERS"] if assessment.options.get("verifier") else []
+    checking = command("check", [str(assessment.saved_in), "NEW_ANSWERS"], {}, *recorded_answers)
+    return Advice(["It is saved. To use it, give its folder to check, ask or serve."], checking)
+
+
 def _on_one_setting(assessment: Assessment, place: int) -> list[str]:
     ghost_auc = assessment.by_setting[place].ranking.ghost_auc
     if not isinstance(ghost_auc, Estimate):
         return []
     sentences = [f"On questions that it never learned from, the saved guard's Ghost AUC is {cell(ghost_auc)}."]
-    return sentences + _against_disagreement(assessment.settings[place], assessment.learned)
+    return sentences + _against_disagreement(assessment.settings[place])
 
 
-def _against_disagreement(setting: Setting, learned: bool) -> list[str]:
+def _against_disagreement(setting: Setting) -> list[str]:
     baseline = setting.signals["disagreement"].ghost_auc
     difference = setting.difference("guard", "disagreement")
     if not (isinstance(difference, Estimate) and isinstance(baseline, Estimate)):
@@ -95,8 +107,7 @@ def _against_disagreement(setting: Setting, learned: bool) -> list[str]:
         verdict = "worse than"
     else:
         verdict = "not clearly different from"
-    subject = "Under cross-validation, such a guard is" if learned else "That is"
-    return [f"{subject} {verdict} disagreement's {cell(baseline.value)}."]
+    return [f"That is {verdict} disagreement's {cell(baseline.value)} on the same questions."]
 
 
 def _promise(assessment: Assessment) -> Table:
@@ -122,7 +133,7 @@ def _choices(assessment: Assessment) -> Table:
 
 
 def _transfer(assessment: Assessment) -> Table:
-    note = "Each row's weights were learned from the other data sets alone."
+    note = "Each row's weights were learned from the other data sets alone. The last column is the saved guard's."
     return Table("transfer", "Transfer to a data set that was held out", list(map(vars, assessment.transfer)), note)
 
 
@@ -136,4 +147,5 @@ def _against_correct(signals: Mapping[str, Detectability]) -> Table:
         {"signal": name, "ghost_auc": found.ghost_auc, "flickering_auc": found.flickering_auc}
         for name, found in signals.items()
     ]
-    return Table("against_correct", 'Against all "correct" questions, as in the paper', rows)
+    note = "The questions are the same, but one that is served a wrong answer counts as correct if any sample is right."
+    return Table("against_correct", 'Against "correct" questions, as in the paper', rows, note)

@@ -119,7 +119,7 @@ def _risk(checked: Checked | None) -> dict[str, float]:
 
 
 def _guard_card(setting: Setting, row: int) -> Card:
-    """The setting's scores are from cross-validation, and would disagree with the saved guard's verdict."""
+    """Every question shows the saved guard's risk, though only the held-out ones have scores."""
     return question_card([setting], row) | {"scores": _risk(setting.checks[row] if setting.checks else None)}
 
 
