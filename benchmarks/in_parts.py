@@ -1,4 +1,4 @@
-"""Single parts: the statistics, the server sampler and a guard's arithmetic."""
+"""Single parts: the statistics, the server sampler, a guard's arithmetic and fitting a probe."""
 
 import subprocess
 import sys
@@ -8,15 +8,19 @@ from pathlib import Path
 import numpy as np
 from inputs import generations
 from sklearn.metrics import roc_auc_score
-from timing import faster, seconds, timed
+from timing import command, faster, seconds, timed
 
 import unghost
 from unghost.analysis.detectability import Classes, detectability
+from unghost.corpus.records import Sample
 from unghost.guard.scorer import Scorer
 from unghost.options import Statistics
 from unghost.stats.linear import Linear
 
 LATENCY = 0.2
+# How far apart right and wrong answers lie in each recorded layer. A probe on every layer is the most work.
+SEPARATIONS = {"one layer is best": (1.0, 3.0, 1.0, 1.0), "every layer adds": (2.2, 2.2, 2.2, 2.2)}
+STATES = (3, 4, 2048)  # positions, layers and width, as recorded from SmolLM2-1.7B
 MOCK = f"""
 import time
 from support.mock import mock_server
@@ -80,3 +84,40 @@ def guard(*_):
     new = list(generations(1000, seed=1))
     whole, _ = timed(lambda: [fitted.check(row["question"], row["responses"]) for row in new])
     yield "`Guard.check` on one question's text", "", "", f"{whole:.2f} ms", ""
+
+
+def probe(folder, arguments):
+    """The whole `fit` command on stand-in hidden states, with as many distinct answers as a small model gives."""
+    if arguments.older and not (arguments.older / "src" / "unghost").is_dir():
+        raise SystemExit(f"{arguments.older} is not a checkout of unghost")
+    for number, (case, separations) in enumerate(SEPARATIONS.items()):
+        run = _run_with_states(folder / f"run{number}", separations)
+        ours, gigabytes = command("fit", run, "-o", folder / f"guard{number}")
+        work = f"`fit` with a probe, 2,112 questions, where {case} ({gigabytes:.1f} GB)"
+        if arguments.older:
+            theirs, _ = command("fit", run, "-o", folder / f"older{number}", checkout=arguments.older)
+            yield faster(work, "the older checkout", theirs, ours)
+        else:
+            yield work, "", "", seconds(ours), ""
+
+
+def _run_with_states(path, separations):
+    """Three data sets at K = 3. The states are noise, which a wrong answer shifts along one direction in each layer."""
+    random = np.random.default_rng(0)
+    shift = random.normal(size=STATES)
+    shift *= np.array(separations)[:, None] / np.linalg.norm(shift, axis=(0, 2), keepdims=True)
+    rows = {row["question"]: row for row in generations(2112, known=0.22, guessed=0.6)}
+
+    def model(question):
+        row = rows[question]
+        text = row["responses"].pop()
+        is_wrong = row["answers"][0] not in text
+        states = (random.normal(size=STATES) + is_wrong * shift).astype(np.float16)
+        return Sample(text, logprobs=[-random.random()], entropies=[random.random()], arrays=lambda: {"hidden": states})
+
+    questions = [
+        {"question": question, "answers": row["answers"], "dataset": f"set{number % 3}"}
+        for number, (question, row) in enumerate(rows.items())
+    ]
+    unghost.sample(questions, model, path, k=3)
+    return path

@@ -22,6 +22,7 @@ BENCHMARKS = {
     "statistics": in_parts.statistics,
     "server": in_parts.server,
     "guard": in_parts.guard,
+    "probe": in_parts.probe,
     "commands": at_scale.commands,
     "growth": at_scale.growth,
     "documents": many_passages.documents,
@@ -33,6 +34,7 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*", help=", ".join(BENCHMARKS))
     parser.add_argument("--generations", type=Path, help="recorded generations for encoders, in place of sampled ones")
     parser.add_argument("--uqlm", type=Path, default=Path(".venv-uqlm"), help="the environment that holds uqlm")
+    parser.add_argument("--older", type=Path, help="a checkout of an older unghost, to time the probe against")
     arguments = parser.parse_args()
     print("| Work | Against | Theirs | Ours | Ratio |\n|---|---|--:|--:|--:|")
     for name in arguments.names or BENCHMARKS:

@@ -13,10 +13,13 @@ def timed(work):
     return perf_counter() - start, result
 
 
-def command(*arguments):
-    """The seconds and peak gigabytes of one unghost command, in a process of its own."""
+def command(*arguments, checkout=None):
+    """The seconds and peak gigabytes of one unghost command, in a process of its own. `checkout` has other code."""
+    environment = os.environ | {"PYTHONPATH": str(checkout / "src")} if checkout else None
     start = perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "unghost", *map(str, arguments)], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [sys.executable, "-m", "unghost", *map(str, arguments)], stdout=subprocess.DEVNULL, env=environment
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"unghost {arguments[0]} failed")
