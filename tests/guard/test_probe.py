@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
+from sklearn.preprocessing import scale
 
 from unghost.guard import probe as probe_module
 from unghost.guard.probe import Probes
+from unghost.signals.signal import complete
 
 ROWS = np.arange(300)
 
@@ -61,3 +64,27 @@ def test_rows_past_the_limit_are_scored_too(states, labels, monkeypatch):
     rows = ROWS[::-1][:250]
     _, held_out = Probes(states, labels, ROWS).fit(rows)
     assert roc_auc_score(labels[rows], held_out) > 0.8
+
+
+@pytest.mark.parametrize("layers", [[1], [0, 1, 2]], ids=["one layer", "every layer"])
+def test_a_subset_gives_the_scores_of_scikit_learn_fitted_on_it_alone(noise, labels, layers):
+    noise[:, layers, :20] += 0.7 / len(layers) ** 0.7 * labels[:, None, None]
+    rows = ROWS[ROWS % 4 > 0][::-1]
+    probe, _ = Probes(noise, labels, ROWS).fit(rows)
+    features = scale(noise[:, layers].reshape(300, -1).astype(float)) / np.sqrt(200 * len(layers))
+    with_bias = np.column_stack([features, np.ones(300)])
+    expected = Ridge(alpha=2.0, fit_intercept=False).fit(with_bias[rows], labels[rows] - labels[rows].mean())
+    np.testing.assert_allclose(probe(noise.reshape(300, -1)), expected.predict(with_bias), atol=1e-4)
+
+
+def test_separate_rows_in_half_precision_give_the_probe_of_one_array_in_full(states, labels):
+    half = states.astype(np.float16)
+    first, _ = Probes(list(half), labels, ROWS).fit(ROWS)
+    second, _ = Probes(half.astype(np.float32), labels, ROWS).fit(ROWS)
+    np.testing.assert_array_equal(first.weights, second.weights)
+
+
+def test_every_half_precision_value_is_complete_only_if_it_is_finite():
+    every = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    beside_others = np.column_stack([every, np.full_like(every, -1), np.full_like(every, 1)])
+    np.testing.assert_array_equal(complete(beside_others), np.isfinite(every))

@@ -115,3 +115,16 @@ def test_logistic_equals_a_scikit_learn_pipeline():
     np.testing.assert_allclose(
         linear.sigmoid(linear.logistic(features, labels, 0.2)(features)), expected[:, 1], atol=1e-3
     )
+
+
+@pytest.mark.parametrize("c", [0.05, 1.0, 10.0])
+@pytest.mark.parametrize("noise", [0.0, 1.0], ids=["separable", "overlapping"])
+def test_weighted_logistic_equals_scikit_learn_on_rare_labels_and_long_tails(c, noise):
+    random = np.random.default_rng(1)
+    features = random.standard_cauchy(size=(300, 3))[:, [0, 1, 2, 0]]
+    labels = features[:, 0] + noise * random.normal(size=300) > 8
+    weights = random.choice([0.05, 1.0], 300)
+    scaled = StandardScaler().fit_transform(features)
+    expected = LogisticRegression(C=c, solver="newton-cg", tol=1e-12).fit(scaled, labels, weights)
+    logits = linear.logistic(features, labels, c, weights)(features)
+    np.testing.assert_allclose(logits, expected.decision_function(scaled), atol=1e-6)

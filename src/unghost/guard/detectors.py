@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from unghost.errors import Unavailable
 from unghost.guard.online import fit_stages, staged_logits
-from unghost.guard.probe import Probes
+from unghost.guard.probe import Probes, Rows
 from unghost.signals.signal import Shape
 from unghost.stats.estimate import Floats, Integers, Mask
 from unghost.stats.folds import FOLDS, out_of_fold
@@ -19,10 +20,14 @@ SHUFFLES = 10
 class Detector(ABC):
     """One signal's features for some labelled rows, from any subset of which a model can be learned."""
 
-    def __init__(self, features: Floats, wrong: Mask, groups: Integers) -> None:
-        self.features = features
+    def __init__(self, features: Rows, wrong: Mask, groups: Integers) -> None:
+        self._rows = features
         self.wrong = wrong
         self.groups = groups
+
+    @cached_property
+    def features(self) -> Floats:
+        return np.asarray(self._rows)
 
     @abstractmethod
     def fit(self, rows: Integers) -> tuple[Linear, Floats]:
@@ -55,7 +60,7 @@ class LogisticDetector(Detector):
 class ProbeDetector(Detector):
     """A ridge regression on hidden states."""
 
-    def __init__(self, features: Floats, wrong: Mask, groups: Integers) -> None:
+    def __init__(self, features: Rows, wrong: Mask, groups: Integers) -> None:
         super().__init__(features, wrong, groups)
         self._probes = Probes(features, wrong, groups)
 
@@ -65,7 +70,7 @@ class ProbeDetector(Detector):
     def out_of_fold(self, seed: int) -> Floats:
         def scores(train: Integers, test: Integers) -> Floats:
             probe, _ = self.fit(train)
-            return scores_by(probe, self.features[test])
+            return self._probes.scores(probe, test)
 
         return out_of_fold(scores, self.wrong, self.groups, seed=seed)
 
@@ -81,7 +86,7 @@ class OnlineDetector(Detector):
         return sigmoid(staged_logits(self.features, self.wrong, self.groups, seed).max(1))
 
 
-DETECTORS: dict[Shape, Callable[[Floats, Mask, Integers], Detector]] = {
+DETECTORS: dict[Shape, Callable[[Rows, Mask, Integers], Detector]] = {
     Shape.COLUMNS: LogisticDetector,
     Shape.LAYERS: ProbeDetector,
     Shape.STAGES: OnlineDetector,
@@ -90,8 +95,12 @@ DETECTORS: dict[Shape, Callable[[Floats, Mask, Integers], Detector]] = {
 
 def scores_by(model: Linear, features: Floats) -> Floats:
     """One score a row. A model with several stages gives the highest of them."""
-    scores = model(features.reshape(len(features), *model.weights.shape))
-    return np.asarray(scores.max(1)) if scores.ndim > 1 else scores
+    features = features.reshape(len(features), *model.weights.shape)
+    if model.weights.ndim > 1:
+        return np.asarray(model(features).max(1))
+    weighed = np.flatnonzero(model.weights)  # a probe has weights for only some layers
+    span = slice(weighed[0], weighed[-1] + 1) if len(weighed) else slice(0)
+    return Linear(model.centre[span], model.weights[span], model.bias)(features[:, span])
 
 
 def need_both_classes(labels: Mask) -> None:

@@ -22,7 +22,7 @@ class Scorer:
     def contributions(self, features: Features) -> dict[str, Floats]:
         """Each signal's share of the log-odds. A signal that a question lacks has none."""
         return {
-            name: np.where(complete(features[name]), scores_by(part, np.nan_to_num(features[name])), 0.0)
+            name: np.where(complete(features[name]), scores_by(part, features[name]), 0.0)
             for name, part in self.parts.items()
         }
 

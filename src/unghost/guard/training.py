@@ -95,7 +95,10 @@ class Trainer:
             examples = [
                 Example(row, features[row], self.wrong[row]) for row in np.flatnonzero(complete(features)).tolist()
             ]
-            owners, values, wrong = map(np.array, zip(*examples, *self.unserved.get(name, ()), strict=True))
+            examples.extend(self.unserved.get(name, ()))
+            owners = np.array([example.row for example in examples])
+            wrong = np.array([example.wrong for example in examples])
+            values = [example.features for example in examples]
             self._detectors[name] = DETECTORS[self.shapes[name]](values, wrong, self.groups[owners]), owners
         return self._detectors[name]
 

@@ -125,7 +125,7 @@ def differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> Iterator
 def versions() -> dict[str, str]:
     """The versions of the packages that can move a number."""
     found = {}
-    for package in ("unghost", "numpy", "scikit-learn", "torch", "transformers"):
+    for package in ("unghost", "numpy", "scipy", "torch", "transformers"):
         try:
             found[package] = version(package)
         except PackageNotFoundError:

@@ -21,12 +21,15 @@ def states_of(sample: Sample) -> Floats | None:
 
 
 def hidden_states(context: SignalContext) -> Floats:
-    """`[questions, layers, 3 * width]` of the served sample."""
-    rows = []
-    for attempt in context.attempts:
+    """`[questions, layers, 3 * width]` of the served sample, in the precision in which they were stored."""
+    states = None
+    for row, attempt in enumerate(context.attempts):
         position = served_position(attempt)
-        rows.append(states_of(MISSING if position is None else attempt.samples[position]))
-    shape = next((row.shape for row in rows if row is not None), None)
-    if shape is None:
+        found = states_of(MISSING if position is None else attempt.samples[position])
+        if found is not None:
+            if states is None:
+                states = np.full((len(context.attempts), *found.shape), np.nan, np.result_type(found, np.float16))
+            states[row] = found
+    if states is None:
         raise Unavailable("no served answer is one of the samples whose hidden states were recorded")
-    return np.array([np.full(shape, np.nan) if row is None else row for row in rows], dtype=np.float32)
+    return states

@@ -12,6 +12,9 @@ from unghost.verifiers.protocol import Cost
 
 Compute = Callable[[SignalContext], Floats]
 
+_HALF_INFINITY = 0x7C00
+_HALF_MINUS_INFINITY = 0xFC00
+
 
 class Shape(Enum):
     """How a signal's features are laid out, which decides the detector that learns from them."""
@@ -50,4 +53,8 @@ class Signal:
 
 def complete(values: Floats) -> Mask:
     """Which questions have every one of their values."""
-    return np.asarray(np.isfinite(values).all(axis=tuple(range(1, values.ndim))))
+    within = tuple(range(1, values.ndim))
+    if values.dtype == np.float16:  # isfinite is slow on these. As integers, infinity and NaN follow all of their sign.
+        positive, negative = values.view(np.int16).max(within), values.view(np.uint16).max(within)
+        return np.asarray((positive < _HALF_INFINITY) & (negative < _HALF_MINUS_INFINITY))
+    return np.asarray(np.isfinite(values).all(within))

@@ -6,6 +6,9 @@ import numpy as np
 
 from unghost.stats.estimate import Floats, Mask
 
+_MOST_STEPS = 100
+_TOLERANCE = 1e-10  # the share of the loss that a step must promise to remove
+
 
 @dataclass(frozen=True)
 class Linear:
@@ -37,11 +40,36 @@ def standardise(features: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def logistic(features: Floats, labels: Mask, c: float = 1.0, weights: Floats | None = None) -> Linear:
-    """L2 logistic regression on features `[rows, features]`, standardised on these rows alone."""
-    from sklearn.linear_model import LogisticRegression
+    """L2 logistic regression on features `[rows, features]`, standardised on these rows alone.
 
+    It is scikit-learn's model, with the same `c`. Importing scikit-learn would take longer than most fits do.
+    """
     scaled, centre, scale = standardise(features)
     if labels.all() or not labels.any() or not scaled.any():
         return Linear(centre, np.zeros_like(centre), np.log((labels.sum() + 0.5) / ((~labels).sum() + 0.5)))
-    model = LogisticRegression(C=c, solver="newton-cholesky").fit(scaled, labels, weights)
-    return Linear(centre, model.coef_[0] / scale, model.intercept_[0])
+    design = np.column_stack([scaled, np.ones(len(scaled))])
+    penalties = np.append(np.full(len(scale), 1 / c), 0.0)  # the bias has none
+    coefficients = _newton(design, labels, np.ones(len(labels)) if weights is None else weights, penalties)
+    return Linear(centre, coefficients[:-1] / scale, coefficients[-1])
+
+
+def _newton(design: Floats, labels: Mask, weights: Floats, penalties: Floats) -> Floats:
+    """The coefficients with the least penalised log loss. A step that overshoots is halved until it helps."""
+
+    def loss(coefficients: Floats) -> float:
+        logits = design @ coefficients
+        return float(weights @ np.logaddexp(0, np.where(labels, -logits, logits)) + penalties @ coefficients**2 / 2)
+
+    coefficients = np.zeros(design.shape[1])
+    for _ in range(_MOST_STEPS):
+        chances = sigmoid(design @ coefficients)
+        gradient = (weights * (chances - labels)) @ design + penalties * coefficients
+        hessian = (design.T * (weights * chances * (1 - chances))) @ design + np.diag(penalties)
+        step = np.linalg.solve(hessian, gradient)
+        before = loss(coefficients)
+        if gradient @ step < _TOLERANCE * before:
+            return np.asarray(coefficients - step)
+        while loss(coefficients - step) > before:
+            step /= 2
+        coefficients -= step
+    return coefficients
