@@ -1,22 +1,25 @@
 """How one question's samples agree. Nothing here sees gold."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from itertools import combinations
-from typing import TypeVar
+from operator import attrgetter
 
+from unghost.answers.linkage import Copies, Links, clustering, first_copies
 from unghost.answers.paper import abstains
 from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question, read_question, read_whole_question
 from unghost.answers.reading import Reading, read_by_rules, unanswered, whole
 from unghost.answers.sameness import agree, gists
-from unghost.answers.status import Status, status_of
+from unghost.answers.status import Status, all_answered, status_of
 from unghost.answers.words import words
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Compact, Prompt, Sample
 from unghost.options import Rules
 
-Item = TypeVar("Item")
+_TEXT = attrgetter("text")
+_ANSWER = attrgetter("answer")
+_ENDING = attrgetter("finish", "error")
+_ENDED_WELL = frozenset([("stop", None)])
 
 # For each pair of texts, whether they entail each other.
 Entails = Callable[[Sequence[tuple[str, str]]], Sequence[bool]]
@@ -77,7 +80,7 @@ class Attempt(Compact, frozen=True):
 
     def distinct(self, rules: Rules) -> list[str]:
         """The different responses that take part in clustering, in order."""
-        return list(_copies(self.replies(), rules))
+        return [self.responses[first] for first in first_copies(_copies(self.responses, self.statuses, rules))]
 
     def serving(self, reading: Reading, rules: Rules) -> "Attempt":
         """The same attempt, where production serves this reply instead of the plurality answer."""
@@ -98,12 +101,13 @@ def read_alone(reply: str, question: Question, rules: Rules) -> Reading:
 
 def replies_of(prompt: Prompt, samples: tuple[Sample, ...], readings: tuple[Reading, ...], rules: Rules) -> Replies:
     """A reply that its server calls a refusal is one, whatever it says."""
+    if all(map(_ANSWER, readings)) and _ENDED_WELL.issuperset(map(_ENDING, samples)):
+        return Replies(prompt, samples, readings, all_answered(len(samples)))
     question = read_question(prompt.question)
-    if any(sample.error for sample in samples):
-        readings = tuple(
-            unanswered(reading.text, asserts=False) if (sample.error or "").startswith("refused:") else reading
-            for sample, reading in zip(samples, readings, strict=True)
-        )
+    readings = tuple(
+        unanswered(reading.text, asserts=False) if (sample.error or "").startswith("refused:") else reading
+        for sample, reading in zip(samples, readings, strict=True)
+    )
     statuses = [status_of(sample, reading, question, rules) for sample, reading in zip(samples, readings, strict=True)]
     return Replies(prompt, samples, readings, tuple(statuses))
 
@@ -118,36 +122,28 @@ def attempt(prompt: Prompt, samples: tuple[Sample, ...], rules: Rules) -> Attemp
 def clustered(replies: Replies, rules: Rules, same: Callable[[Reading, Reading], bool] | None = None) -> Attempt:
     """Cluster the samples by single linkage on their final answers. `same` replaces the rules of agreement."""
     readings = replies.readings
-    question = (read_whole_question if rules.protocol == "paper" else read_question)(replies.prompt.question)
-    k = len(readings)
-    groups = list(_copies(replies, rules).values())
-    clusters = list(range(k))
-    agreeing = 0
-    for group in groups:
-        agreeing += len(group) * (len(group) - 1) // 2
-        for position in group:
-            clusters[position] = group[0]
-    for first, second in _agreeing(groups, readings, question, rules, same):
-        agreeing += len(first) * len(second)
-        kept, merged = sorted((clusters[first[0]], clusters[second[0]]))
-        clusters = [kept if cluster == merged else cluster for cluster in clusters]
-    firsts = [group[0] for group in groups if clusters[group[0]] == group[0]]
-    largest = max(firsts, key=clusters.count, default=None)
-    served = largest
-    if rules.protocol != "paper" and Status.DECLINED in replies.statuses:
-        served = _served(replies, largest)
+    is_paper = rules.protocol == "paper"
+    question = (read_whole_question if is_paper else read_question)(replies.prompt.question)
+    responses = tuple(map(_TEXT, readings))
+    copies = _copies(responses, replies.statuses, rules)
+    firsts = first_copies(copies)
+    links = _agreeing(firsts, readings, question, rules, same) if len(firsts) > 1 else ()
+    clusters, served, plurality, disagreement = clustering(copies, links)
+    if None in copies and not is_paper:
+        served = _served(replies, served)
+    reading = None if served is None else readings[served]
     return Attempt(
         replies.prompt,
         replies.samples,
-        tuple([reading.text for reading in readings]),
+        responses,
         readings,
-        _shared(replies.statuses),
-        _shared(tuple(clusters)),
-        plurality=_shared((1 if largest is None else clusters.count(largest)) / max(k, 1)),
-        disagreement=_shared(1 - agreeing / (k * (k - 1) // 2)) if k > 1 else float("nan"),
-        served=served,
-        reading=None if served is None else readings[served],
-        two_way=question.two_way,
+        replies.statuses,
+        clusters,
+        plurality,
+        disagreement,
+        served,
+        reading,
+        question.two_way,
     )
 
 
@@ -166,7 +162,8 @@ def clustered_by_entailment(
 
     pairs: dict[tuple[str, str], None] = {}
     for replies in questions:
-        distinct = [replies.readings[group[0]] for group in _copies(replies, rules).values()]
+        copies = _copies(tuple(map(_TEXT, replies.readings)), replies.statuses, rules)
+        distinct = [replies.readings[first] for first in first_copies(copies)]
         for first, second in combinations(distinct, 2):
             if first.text and second.text:  # the model finds that two blanks entail each other
                 pairs[compared(first), compared(second)] = None
@@ -178,38 +175,31 @@ def clustered_by_entailment(
     return [clustered(replies, rules, same) for replies in questions]
 
 
-@lru_cache(1024)
-def _shared(value: Item) -> Item:
-    """One copy of each common share, or pattern of K statuses or clusters, since a large audit holds millions."""
-    return value
-
-
-def _copies(replies: Replies, rules: Rules) -> dict[str, list[int]]:
-    """The positions of each response that is clustered. The paper treats an abstention like any other text."""
-    copies: dict[str, list[int]] = {}
-    for position, status in enumerate(replies.statuses):
-        if status is Status.ANSWERED or (status is Status.DECLINED and rules.protocol == "paper"):
-            copies.setdefault(replies.readings[position].text, []).append(position)
-    return copies
+def _copies(responses: tuple[str, ...], statuses: tuple[Status, ...], rules: Rules) -> Copies:
+    """The paper clusters an abstention like any other text."""
+    if statuses == all_answered(len(statuses)):
+        return tuple(map(responses.index, responses))
+    taking_part = (Status.ANSWERED, Status.DECLINED) if rules.protocol == "paper" else (Status.ANSWERED,)
+    texts = [text if status in taking_part else None for text, status in zip(responses, statuses, strict=True)]
+    return tuple([None if text is None else texts.index(text) for text in texts])
 
 
 def _agreeing(
-    groups: list[list[int]],
+    firsts: tuple[int, ...],
     readings: tuple[Reading, ...],
     question: Question,
     rules: Rules,
     same: Callable[[Reading, Reading], bool] | None,
-) -> list[tuple[list[int], list[int]]]:
-    """The pairs of groups of copies that give the same answer."""
-    if len(groups) < 2:
-        return []
+) -> Links:
+    """The pairs of different texts that give the same answer."""
+    pairs = combinations(firsts, 2)
     if same:
-        return [(a, b) for a, b in combinations(groups, 2) if same(readings[a[0]], readings[b[0]])]
-    answers = {readings[group[0]].answer for group in groups}
-    if len(answers) == 1 and rules.protocol != "paper":
-        return list(combinations(groups, 2))
-    compared = zip(groups, gists([readings[group[0]] for group in groups], question, rules), strict=True)
-    return [(a, b) for (a, first), (b, second) in combinations(compared, 2) if agree(first, second, rules, question)]
+        return tuple([(a, b) for a, b in pairs if same(readings[a], readings[b])])
+    distinct = [readings[first] for first in firsts]
+    if len(set(map(_ANSWER, distinct))) == 1 and rules.protocol != "paper":
+        return tuple(pairs)
+    gist_at = dict(zip(firsts, gists(distinct, question, rules), strict=True))
+    return tuple([(a, b) for a, b in pairs if agree(gist_at[a], gist_at[b], rules, question)])
 
 
 def _served(replies: Replies, largest: int | None) -> int | None:

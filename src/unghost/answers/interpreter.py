@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
+from itertools import repeat
 from threading import Lock
 from typing import Literal
 
@@ -17,7 +18,7 @@ from unghost.answers.questions import read_question
 from unghost.answers.reading import Reading
 from unghost.answers.reading.readers import ChatReader, ExtractiveReader, Reader, read_prose
 from unghost.corpus import cells
-from unghost.corpus.records import MISSING, Prompt, Record
+from unghost.corpus.records import MISSING, Prompt, Record, Sample
 from unghost.errors import InputError
 from unghost.models.encoders.suite import EncoderSuite
 from unghost.options import Rules
@@ -69,19 +70,16 @@ class Interpreter:
 
     def read(self, replies: Sequence[tuple[Prompt, str]]) -> list[Reading]:
         """What each reply says in answer to its prompt. Each distinct reply is read once."""
-        readings = self._read([(prompt.question, [text]) for prompt, text in replies])
+        readings = self._read([prompt.question for prompt, _ in replies], [[text] for _, text in replies])
         return [reading for (reading,) in readings]
 
     def replies(self, records: Sequence[Record], k: int) -> list[Replies]:
         """Each record's first K samples, read. Samples that a record lacks are lost."""
-        samples = [r.samples if len(r.samples) == k else (r.samples + (MISSING,) * k)[:k] for r in records]
-        texts = [
-            (r.prompt.question, [sample.text for sample in drawn]) for r, drawn in zip(records, samples, strict=True)
-        ]
-        return [
-            replies_of(record.prompt, drawn, readings, self.rules)
-            for record, drawn, readings in zip(records, samples, self._read(texts), strict=True)
-        ]
+        prompts = [record.prompt for record in records]
+        samples = [_exactly(k, record.samples) for record in records]
+        texts = [[sample.text for sample in drawn] for drawn in samples]
+        readings = self._read([prompt.question for prompt in prompts], texts)
+        return list(map(replies_of, prompts, samples, readings, repeat(self.rules)))
 
     def cluster(self, questions: Sequence[Replies], served: Sequence[Reading] | None = None) -> list[Attempt]:
         """Group each question's samples by their answers. `served` is what production serves, if not the plurality."""
@@ -124,26 +122,29 @@ class Interpreter:
 
     def support(self, triples: Sequence[tuple[Prompt, str, str]]) -> list[float]:
         """For each prompt, answer and other answer, how far the other backs the first: 0 to 1."""
-        pairs = self._read([(prompt.question, [answer, other]) for prompt, answer, other in triples])
+        pairs = self._read([prompt.question for prompt, _, _ in triples], [answers for _, *answers in triples])
         return [
             sameness.support(read_question(prompt.question), served, other)
             for (prompt, _, _), (served, other) in zip(triples, pairs, strict=True)
         ]
 
-    def _read(self, questions: Sequence[tuple[str, list[str]]]) -> list[tuple[Reading, ...]]:
+    def _read(self, questions: Sequence[str], replies: Sequence[list[str]]) -> list[tuple[Reading, ...]]:
         """The readings of each question's replies."""
-        known: dict[tuple[str, str], Reading] = {}
+        rules = self.rules
+        known: dict[str, dict[str, Reading]] = {asked: {} for asked in questions}
         prose: dict[tuple[str, str], Reading] = {}
-        for asked, texts in questions:
+        for asked, texts in zip(questions, replies, strict=True):
             question = read_question(asked)
+            readings = known[asked]
             for text in texts:
-                if (asked, text) not in known:
-                    reading = known[asked, text] = read_alone(text, question, self.rules)
+                if text not in readings:
+                    reading = readings[text] = read_alone(text, question, rules)
                     if reading.method == "rules" and not question.polar:
                         prose[asked, text] = reading
         if prose and (model := self._prose_reader):
-            known |= self._memory.read(model, prose)
-        return [tuple([known[asked, text] for text in texts]) for asked, texts in questions]
+            for (asked, text), reading in self._memory.read(model, prose).items():
+                known[asked][text] = reading
+        return [tuple(map(known[asked].__getitem__, texts)) for asked, texts in zip(questions, replies, strict=True)]
 
     @cached_property
     def _prose_reader(self) -> Reader | None:
@@ -152,3 +153,7 @@ class Interpreter:
         if self.reader is None:
             return ExtractiveReader(self.encoders) if find_spec("torch") and find_spec("transformers") else None
         return self.reader
+
+
+def _exactly(k: int, samples: tuple[Sample, ...]) -> tuple[Sample, ...]:
+    return samples if len(samples) == k else (samples + (MISSING,) * k)[:k]

@@ -1,8 +1,9 @@
 """What a question gives away: its own words, and the alternatives that it offers."""
 
 import re
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
-from typing import NamedTuple
 
 from unghost.answers.choices import Option, options_in
 from unghost.answers.lexicon import FUNCTION_WORDS, SWAHILI_PARTICLES, SWAHILI_QUESTION
@@ -15,7 +16,8 @@ _POLAR = re.compile(
     re.IGNORECASE,
 )
 _OPEN = ("what", "which", "who", "whom", "whose", "when", "where", "why", "how")
-_OFFERING = frozenset({"or", "and", "au"})
+_OFFERS = re.compile(r"\s(?:or|and|au)\s").search
+_OPENS_OPENLY = re.compile(rf"[\W_]*(?:{'|'.join(_OPEN)})\b").match
 _ASKS = re.compile(rf"\b(?:{'|'.join(_OPEN)})\b", re.IGNORECASE)
 _OR = re.compile(r",? (?:or|au|أم|या) |还是|หรือ(?!ไม่)", re.IGNORECASE)
 _BETWEEN = re.compile(
@@ -27,17 +29,24 @@ _END = 2500
 _BREAK = re.compile(r"[,:;?，：？،]| [-–—] ")
 
 
-class Question(NamedTuple):
-    """`echo` holds the stems of the question's own words, and each option the stems that set it apart.
+@dataclass
+class Question:
+    """`options` are the alternatives in its wording, as in "the Nile or the Rhine", and `choices` those that it labels.
 
-    `options` are the alternatives in its wording, as in "the Nile or the Rhine", and `choices` those that it labels.
+    Each option is the stems that set it apart.
     """
 
     text: str
-    echo: frozenset[str]
-    options: tuple[frozenset[str], ...]
-    polar: bool
-    choices: tuple[Option, ...]
+    options: tuple[frozenset[str], ...] = ()
+    polar: bool = False
+    choices: tuple[Option, ...] = ()
+
+    @cached_property
+    def echo(self) -> frozenset[str]:
+        """The stems of the question's own words. Most replies are settled without them."""
+        written = words(self.text)
+        particles = () if SWAHILI_QUESTION.isdisjoint(written) else SWAHILI_PARTICLES
+        return stems(terms(written)).union(particles)
 
     @property
     def two_way(self) -> bool:
@@ -64,13 +73,16 @@ def read_question(text: str) -> Question:
 
 
 def read_whole_question(text: str) -> Question:
-    written = words(text)
+    lowered = text.lower()
+    may_offer = not text.isascii() or _OFFERS(lowered)
+    is_open = _OPENS_OPENLY(lowered)
+    if is_open and not may_offer:
+        return Question(text, choices=options_in(text))
     ending = " ".join(text[-1000:].split())
-    options = _options(ending) if not text.isascii() or not _OFFERING.isdisjoint(written) else ()
-    asked = None if written and written[0] in _OPEN else _POLAR.search(ending)
+    options = _options(ending) if may_offer else ()
+    asked = None if is_open else _POLAR.search(ending)
     polar = not options and asked is not None and not (asked.start() and _ASKS.search(text))
-    particles = () if SWAHILI_QUESTION.isdisjoint(written) else SWAHILI_PARTICLES
-    return Question(text, stems(terms(written)).union(particles), options, polar, options_in(text))
+    return Question(text, options, polar, options_in(text))
 
 
 def _options(text: str) -> tuple[frozenset[str], ...]:

@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 
 from unghost.answers.choices import picked
 from unghost.answers.paper.first_sentence import first_sentence
@@ -23,6 +24,12 @@ class Status(StrEnum):
     ANSWERED = "answered"
     DECLINED = "declined"
     LOST = "lost"
+
+
+@lru_cache(16)
+def all_answered(k: int) -> tuple[Status, ...]:
+    """The statuses that nearly every question has."""
+    return (Status.ANSWERED,) * k
 
 
 def status_of(sample: Sample, reading: Reading, question: Question, rules: Rules) -> Status:

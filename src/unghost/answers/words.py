@@ -44,16 +44,26 @@ _ANY_TOKENS = regex.compile(
 ).findall
 _PUNCTUATED_NUMBER = re.compile(r"[.,][0-9]").search
 _NEEDS_TIDYING = re.compile(r"['0-9.](?:(?<!\.)|\w| \w\.)").search
-_TIDYING = [
+_OF_APOSTROPHES = [
     (re.compile(r"n't\b"), " not"),
     (re.compile(r"(?<=[a-z])'(?:s|re|ve|ll|m)\b|'(?=\w)(?<=\w')"), ""),
+]
+_OF_DOTS = [
     (re.compile(r"\b[a-z](?:\. ?[a-z](?=\.)|\.[a-z]\b)+"), lambda dotted: re.sub("[. ]", "", dotted[0])),
+]
+_OF_DIGITS = [
     (re.compile(r"(?<=[0-9])(?:st|nd|rd|th)\b|\[\^?[0-9]+\^?\]"), ""),
     (re.compile(r"(?<=[a-z]{4})(?=[0-9])"), " "),
     (re.compile(r"(?<![0-9.,])[0-9]{1,3}(?: [0-9]{3}){2,}\b|\b[0-9]{1,3} 000\b"), lambda n: n[0].replace(" ", "")),
     (re.compile(r"\b([0-9]{4})[-/]([0-9]{1,2})[-/]([0-9]{1,2})\b"), lambda d: _date(d[3], d[2], d[1])),
     (re.compile(r"\b([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})\b"), lambda d: _date(*_day_first(d[1], d[2]), d[3])),
     (re.compile(r"\b(1[0-9]|20)([0-9]{2})[-–/]([0-9]{2})\b"), lambda years: _both_years(*years.groups())),
+]
+# Each list of rewritings is tried only on a text that has its sign.
+_TIDYING = [
+    (re.compile("'").search, _OF_APOSTROPHES),
+    (re.compile(r"\. ?[a-z]").search, _OF_DOTS),
+    (re.compile("[0-9]").search, _OF_DIGITS),
 ]
 _SPECIAL = NUMBER_WORDS | SPELLINGS.keys()
 # Most answers are a few English words with nothing to tidy, and are told apart from the rest in one step.
@@ -85,8 +95,10 @@ def words(text: str) -> Words:
     folded = fold(text)
     tidy = _NEEDS_TIDYING(folded)
     if tidy:
-        for pattern, replacement in _TIDYING:
-            folded = pattern.sub(replacement, folded)  # type: ignore[call-overload]
+        for has_sign, rewritings in _TIDYING:
+            if has_sign(folded):
+                for pattern, replacement in rewritings:
+                    folded = pattern.sub(replacement, folded)  # type: ignore[call-overload]
     found = _split(folded)
     if tidy or not _SPECIAL.isdisjoint(found):
         return tuple(numerals([word for token in found for word in SPELLINGS.get(token, token).split()]))

@@ -101,7 +101,7 @@ def _as_choice(question: Question, aliases: Sequence[str], answer: str) -> Grade
         return WRONG
     if label := chosen(question, answer):
         return _graded(right.get(label))
-    unlabelled = question._replace(text="", echo=frozenset(), options=(), choices=())
+    unlabelled = Question("")
     fitting = [option.label for option in question.choices if compared(unlabelled, [option.text], answer).correct]
     return _graded(right.get(fitting[0])) if len(fitting) == 1 else WRONG
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from unghost.answers.comparing.mention import mentions
 from unghost.answers.comparing.phrase import occurrences, phrase
@@ -31,7 +32,7 @@ def named_alias(question: Question, aliases: Sequence[str], response: str) -> st
         response = _NUMBERING.sub("; ", response)
     sentence = first_sentence(response)
     main = aliases[0].partition(" (")[0]
-    if len(main) < 8 and (wanted := yes_or_no(main, question._replace(polar=False))):
+    if len(main) < 8 and (wanted := yes_or_no(main, replace(question, polar=False))):
         if given := yes_or_no(sentence, question):
             return aliases[0] if given == wanted else None
         if question.polar:
