@@ -135,10 +135,7 @@ def open_pipeline(guard: AnyGuard, options: LiveOptions, score: Signals = ()) ->
     """The pipeline for live questions, which are private: nothing of them is cached."""
     saved = loaded(guard)
     options, opener = _as_fitted(saved, options)
-    verifiers = open_verifiers(options.verifying, opener, saved, options.answering.k or 1)
-    pipeline = pipeline_of(saved.flagging_above(options.answering.threshold), opener, verifiers.all, options.checking)
-    refuse_changed_verifiers(pipeline)
-    return with_functions(pipeline, score)
+    return _pipeline(saved, options, opener, score)
 
 
 def open_live(
@@ -171,7 +168,14 @@ def open_live(
         spec.model.refuse_other(KnownModel(used=dict(author.sampler.settings)), "the model as loaded")
     elif spec.model.used and not isinstance(model, str):
         spec.model.refuse_other(KnownModel(used={"identity": author.identity}), "the function given")
-    return live.Live(replace(open_pipeline(saved, options, score), author=author), author, k)
+    return live.Live(replace(_pipeline(saved, options, opener, score), author=author), author, k)
+
+
+def _pipeline(guard: SavedGuard, options: LiveOptions, opener: ModelOpener, score: Signals) -> Pipeline:
+    verifiers = open_verifiers(options.verifying, opener, guard, options.answering.k or 1)
+    pipeline = pipeline_of(guard.flagging_above(options.answering.threshold), opener, verifiers.all, options.checking)
+    refuse_changed_verifiers(pipeline)
+    return with_functions(pipeline, score)
 
 
 def _as_fitted(guard: SavedGuard, options: LiveOptions) -> tuple[LiveOptions, ModelOpener]:
