@@ -62,6 +62,21 @@ def test_a_tool_call_passes_unflagged(proxy, upstream):
     body = proxy().post(CHAT, json=asking("Weather?")).json()
     assert body["choices"][0]["message"]["tool_calls"] == [CALL]
     assert body["unghost"]["flagged"] is False
+    assert body["unghost"]["status"] == "declined"
+    assert body["unghost"]["risk"] is None
+    assert "tool calls are not checked" in body["unghost"]["reason"]
+
+
+@pytest.mark.parametrize("on_flag", ["annotate", "withhold"])
+def test_a_verdict_on_text_beside_a_tool_call_says_that_the_call_is_not_checked(proxy, upstream, on_flag):
+    client = proxy(on_flag=on_flag)
+    upstream.reply = lambda _: completion("Lima", finish="tool_calls", tool_calls=[CALL])
+    whole = client.post(CHAT, json=asking("Capital?")).json()
+    upstream.reply = lambda _: [chunk(content="Lima"), chunk(tool_calls=[CALL | {"index": 0}]), chunk("tool_calls")]
+    last_chunk = events_of(client.post(CHAT, json=asking("Capital?", stream=True)))[-1]
+    for reply in (whole, last_chunk):
+        assert reply["unghost"]["status"] == "answered"
+        assert reply["unghost"]["reason"] == "its tool calls are not checked"
 
 
 def test_a_refusal_is_kept_and_judged(proxy, upstream):

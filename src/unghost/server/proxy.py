@@ -227,7 +227,8 @@ class Proxy:
             checked = await self.checks.of_replies(exchange.pipeline, [records[i] for i in wanted], served)
             for i, verdict in zip(wanted, checked, strict=True):
                 verdicts[i] = self._with_caveat(verdict, exchange.model)
-        return self.verdicts.settle([Judged(*pair) for pair in zip(records, filter(None, verdicts), strict=True)])
+        shown = map(_noting_calls, filter(None, verdicts), choices)
+        return self.verdicts.settle([Judged(*pair) for pair in zip(records, shown, strict=True)])
 
     def _with_caveat(self, verdict: Checked, model: str | None) -> Checked:
         """The verdict, which says so if the guard's promise was made for another model."""
@@ -262,6 +263,13 @@ def _without_a_check(record: Record, choice: Json) -> Checked | None:
     if not record.prompt.question:
         return unchecked(record, "the request has no text from a user to read the reply against")
     return None
+
+
+def _noting_calls(verdict: Checked, choice: Json) -> Checked:
+    """A verdict is on a choice's text alone, and says so where the choice also calls tools."""
+    if not calls_of(choice):
+        return verdict
+    return replace(verdict, reason="; ".join(filter(None, [verdict.reason, "its tool calls are not checked"])))
 
 
 def _bare_error(body: Json) -> Json:
