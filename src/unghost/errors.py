@@ -1,5 +1,7 @@
 """The errors that a user can act on. The command line prints their message and exits 2."""
 
+import shlex
+import sys
 from importlib.util import find_spec
 
 EXTRAS = {
@@ -28,4 +30,6 @@ class Unavailable(UnghostError):
 def require(extra: str, purpose: str) -> None:
     """Raise `Unavailable`, with the install command, unless an extra is installed."""
     if not all(find_spec(module) for module in EXTRAS[extra]):
-        raise Unavailable(f'{purpose} needs the {extra} extra: in the unghost checkout, run pip install ".[{extra}]"')
+        # In this interpreter, pip adds the extra to the installed unghost, whether it came from a clone or a wheel.
+        install = shlex.join([sys.executable, "-m", "pip", "install", f"unghost[{extra}]"])
+        raise Unavailable(f"{purpose} needs the {extra} extra: {install}")

@@ -33,7 +33,7 @@ def serve(guard: AnyGuard = None, *, model: Model | None = None, **options: Unpa
     With `base_url`, and no guard or one that has only a threshold, this is a transparent proxy. Otherwise it samples
     the `model` itself, as the guard was fitted to.
     """
-    require("serve", "unghost serve")
+    require("serve", "Serving")
     from unghost.server.running import listen, run
     from unghost.server.upstream import is_loopback
 
