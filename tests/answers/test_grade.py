@@ -53,6 +53,14 @@ RIGHT = [
         for text in ("Absolutely!", "That is correct.", "A whale is a mammal, not a fish.")
     ],
     (ASK, ["United Kingdom"], "The UK."),
+    (ASK, ["Slovakia"], "The Slovak Republic"),
+    (ASK, ["Czech Republic"], "It is Czechia."),
+    ("Which city is it?", ["New York City"], "New York"),
+    ("Which club won?", ["Leicester City"], "Leicester"),
+    (ASK, ["adenosine diphosphate (ADP)"], "ADP"),
+    (ASK, ["Oh, Pretty Woman"], "Oh, Pretty Woman by Roy Orbison"),
+    (ASK, ["Wynonna Judd"], 'He sang "Mary, Did You Know?" with Wynonna Judd.'),
+    (WHO, ["David & Victoria Beckham"], "Victoria and David Beckham"),
     *[
         (WHO, [gold], f"That was {text}, in the end.")
         for gold, text in (
@@ -121,6 +129,12 @@ RIGHT = [
 ]
 WRONG = [
     (ASK, ["two-thirds"], "1/3"),
+    (ASK, ["Romania"], "The Roman Republic"),
+    ("Which city is it?", ["Kansas City"], "Kansas"),
+    ("Which state is it?", ["Kansas"], "Kansas City"),
+    ("Which state is it?", ["Saxony"], "Lower Saxony"),
+    (ASK, ["education, education and education"], "Education, health and crime"),
+    (ASK, ["Panzer"], "Luftwaffe\n\nB: Tank\n\nC: Panzer"),
     ("What sport does she play?", ["table tennis"], "Tennis"),
     ("In what city was he born?", ["Theresa, New York"], "New York City"),
     ("Who is the father of Per Krohg?", ["Christian Krogh"], "Per Krohg's father"),

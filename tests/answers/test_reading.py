@@ -80,6 +80,33 @@ def test_a_reading_says_how_it_found_the_answer(reply, answer, method):
     assert reading.method == method
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Sure, Sydney",
+        "I think Sydney",
+        "Based on my knowledge, Sydney",
+        "Here is what I found: Sydney",
+        "Thanks for asking, Jo! Sydney",
+        "Sydney\n\nGood luck with the quiz",
+    ],
+)
+def test_the_answer_is_found_without_what_leads_in_or_runs_on(reply):
+    assert BY_RULES.read([(CAPITAL, reply)])[0].answer == "Sydney"
+
+
+@pytest.mark.parametrize(
+    ("reply", "method"),
+    [
+        ("The config file is missing.", "terse"),
+        ("The config file is missing a closing bracket.", "terse"),
+        ("The provided file is missing that information.", "refusal"),
+    ],
+)
+def test_a_missing_thing_is_an_answer_and_a_silent_source_is_none(reply, method):
+    assert BY_RULES.read([(Prompt("0", "What does the log say?"), reply)])[0].method == method
+
+
 @given(st.lists(st.sampled_from([*"{}$\\\n.,:=()#5A ", "Answer: ", "\\boxed{", "I can't say", "Wait, no, ", "是"])))
 def test_any_text_is_read_with_true_offsets_and_graded(pieces):
     (reading,) = BY_RULES.read([(SUM, "".join(pieces))])

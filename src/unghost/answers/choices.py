@@ -18,7 +18,7 @@ _RIGHT = r"(?:the )?(?:correct|right|best|answer|most \w+)\b"
 _PICKED = re.compile(
     rf"(?:(?i:\b(?:choose|pick|select|go(?:ing)? with|say|be|leaves|left with|so|hence|thus|therefore"
     rf"|it'?s|is|ist|es|est|è)\b)|[是选为])[\s:*]*(?:{_NOUN} ?)?"
-    r"\(?(?P<label>[A-HJ-Z]|I(?=[.)]))(?![\w'’-](?<![\u4e00-\u9fff]))(?!(?<=A) [a-z])"
+    r"\(?(?P<label>[A-HJ-Z]|I(?=[.)]))(?![\w'’-](?<![\u4e00-\u9fff]))(?!(?<=A) (?!as\b|is\b|because\b)[a-z])"
 )
 _CALLED_RIGHT = re.compile(rf"\b(?P<subject>[A-Z])\)?\**(?: \([^()]{{1,60}}\))? (?:is|ist|es|est) {_RIGHT}")
 _NAMED = re.compile(rf"\((?P<label>[A-Z])\)|{_NOUN} (?P<after>[A-Z])\b|\*\*(?P<bold>[A-Z])[.)*]|\b(?P<before>[A-Z])\) ")

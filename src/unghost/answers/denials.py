@@ -3,7 +3,6 @@
 import re
 
 from unghost.answers.lexicon import NEGATIONS, UNITS
-from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question
 from unghost.answers.words import content_words, stem, words
 
@@ -57,7 +56,7 @@ def asserted(text: str, question: Question) -> str:
 
 def guesses(text: str, question: Question) -> list[str]:
     """The rival answers of a reply that is a list of guesses, such as "Lima, Cusco or Arequipa". Else none."""
-    sentence = _ASIDE.sub("", text if len(text) < 80 else first_sentence(text))
+    sentence = _ASIDE.sub("", text)
     parts = _OR.split(sentence)
     items = [item for part in parts for item in _NEXT_ITEM.split(part)]
     if len(items) < 2:
@@ -72,5 +71,5 @@ def guesses(text: str, question: Question) -> list[str]:
         return listed if bare and len(listed) > 2 and not _TAKES_LIST.search(question.text) else []
     # In a sentence, "dawn or sunrise" is one answer put twice, but "Lima or Cusco" is two.
     named = not any(item.split()[-1].islower() for item in listed)
-    series = len(listed) > 2 and ", " not in parts[-1] and all(len(added[item]) <= 2 for item in listed)
+    series = len(listed) > 2 and all(len(added[item]) <= 2 for item in listed)
     return listed if bare or named or series or _UNSURE.search(sentence) else []

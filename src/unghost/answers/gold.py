@@ -1,6 +1,8 @@
 """The answer within a gold text that says more: a worked solution, or an answer with a remark."""
 
 import re
+from collections.abc import Sequence
+from itertools import chain
 
 from unghost.answers.memo import remembered
 from unghost.answers.reading.marks import marked
@@ -11,7 +13,6 @@ _REMARK = re.compile(
     r"|(?<=\w) by (?=[A-Z]\S* [A-Z])"
 )
 _ALSO_ACCEPTED = re.compile(r"(?i)\((?:also )?(?:accept|or|aka|also known as) ([^()]+)\)")
-_DIRECTION = re.compile(r"(?i)(?:down|through|via|using|inside|within) (?:an?|the) (?=\S+ \S)")
 _NAME = re.compile(r"\w+(?: \w+){0,2}").fullmatch
 _MAY_BE_MARKED = re.compile(r"[#{<\n]|\. .*nswer").search
 
@@ -26,16 +27,18 @@ def final_gold(alias: str) -> str:
     return alias
 
 
+def gold_answers(aliases: Sequence[str]) -> list[str]:
+    """The aliases, and each part that stands for one: Cher, for "Cher, who was then 52"."""
+    return list(chain.from_iterable(map(_standing_for, aliases)))
+
+
 @remembered
-def gold_answers(alias: str) -> list[str]:
-    """The alias, and each part that stands for it: Cher, for "Cher, who was then 52"."""
+def _standing_for(alias: str) -> list[str]:
     if _NAME(alias):
         return [alias]
     gold = final_gold(alias)
     found = [gold, *_ALSO_ACCEPTED.findall(gold)]
     remark = _REMARK.search(gold)
-    if remark and any(word[0].isupper() for word in gold[: remark.start()].split()[-1:]):
+    if remark and gold[: remark.start()].rpartition(" ")[2][:1].isupper():
         found.append(gold[: remark.start()])
-    if direction := _DIRECTION.match(gold):
-        found.append(gold[direction.end() :])
     return found

@@ -4,30 +4,29 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from unghost.answers.asides import is_in_passing
 from unghost.answers.comparing.kinds import WRONG, Grade, compared
 from unghost.answers.comparing.namesakes import is_namesake
 from unghost.answers.comparing.naming import echoes
 from unghost.answers.comparing.spelling import misspelt
 from unghost.answers.gold import gold_answers
 from unghost.answers.languages import scripts_of
+from unghost.answers.numbers import is_number
 from unghost.answers.paper import contained
 from unghost.answers.questions import Question, read_question
-from unghost.answers.reading import CONTRAST, Reading, offered_in, read_by_rules, restates
+from unghost.answers.reading import Reading, read_by_rules
+from unghost.answers.reading.prose import BARE_WORDS, CONCLUSION, offered_in, restates, statement_of
 from unghost.answers.reading.refusals import specifics
-from unghost.answers.sentences import Extent
-from unghost.answers.words import content_words, words
+from unghost.answers.words import words
 from unghost.corpus.records import Prompt
 from unghost.options import Rules
 
-__all__ = ["NO_GOLD", "WRONG", "Case", "Grade", "backs", "echoes", "grade", "grade_reading", "statement_of"]
+__all__ = ["NO_GOLD", "WRONG", "Case", "Grade", "backs", "echoes", "grade", "grade_reading"]
 
 NO_GOLD = Grade(None, reason="no gold answer")
 OTHER_SCRIPT = Grade(None, reason="answer in another script than its aliases")
 GOLD_AND_RIVAL = Grade(None, reason="the reply has both the gold and another answer, and no model read it")
 
-_BARE_WORDS = 4
-_RESTATING = 0.6  # the share of the question's words that makes a sentence a direct answer to it
+_DOUBTS = re.compile(r"(?i)\b(?:or|not|never)\b|n['’]t")
 
 
 class Case(NamedTuple):
@@ -61,13 +60,11 @@ def grade_reading(question: Question, aliases: Sequence[str], reading: Reading, 
         return Grade(True, alias)
     if reading.answer is None:
         return WRONG
-    golds = [gold for alias in aliases for gold in gold_answers(alias)]
+    golds = gold_answers(aliases)
     found = backs(question, golds, reading)
     while found.alias is not None and is_namesake(question, found.alias, reading.answer):
         golds = [gold for gold in golds if gold != found.alias]
         found = backs(question, golds, reading) if golds else WRONG
-    if found.alias is not None and is_in_passing(question, found.alias, reading.answer):
-        return WRONG
     if found is WRONG and (alias := misspelt(golds, reading.answer)):
         return Grade(True, alias)
     if found is WRONG and _in_another_script(question, aliases, reading.answer) and not question.choices:
@@ -78,69 +75,45 @@ def grade_reading(question: Question, aliases: Sequence[str], reading: Reading, 
 def backs(question: Question, aliases: Sequence[str], reading: Reading) -> Grade:
     """Whether a reply gives one of the aliases as its answer, and not just in passing."""
     answer = reading.answer or ""
-    if reading.method not in ("rules", "reader"):
+    if reading.method not in ("rules", "reader") or question.choices or (question.options and question.choice(answer)):
         return compared(question, aliases, answer)
     offered = offered_in(reading.text, question)
-    statement = statement_of(reading, offered)
-    if question.polar:
-        return compared(question, aliases, statement)
-    if question.choices or question.options:
-        found = compared(question, aliases, answer)
-        if found.correct or question.choices or question.choice(answer):
-            return found
-    anywhere = compared(question, aliases, "\n".join(part.of(reading.text) for part in offered))
-    if not anywhere.correct:
-        return anywhere if reading.method == "rules" else _by_answer_alone(question, aliases, reading, statement)
-    if (direct := compared(question, aliases, statement)).correct:
-        return direct
-    if (direct := compared(question, aliases, answer)).correct:
-        return direct
-    elsewhere = [
-        part.of(reading.text) for part in offered if compared(question, aliases, part.of(reading.text)).correct
-    ]
-    if not elsewhere:
-        return anywhere  # a list, spread over several lines
+    statement = statement_of(reading.text, reading.extent, offered)
+    found = compared(question, aliases, statement)
+    if found.correct or question.polar:
+        return found
+    # A formula is compared only when it stands alone, and the rest of a sentence can hide a date or an amount.
+    if not _DOUBTS.search(statement) and (found := compared(question, aliases, answer)).correct:
+        return found
+    return _elsewhere(question, aliases, reading, statement, [part.of(reading.text) for part in offered])
+
+
+def _elsewhere(
+    question: Question, aliases: Sequence[str], reading: Reading, statement: str, sentences: list[str]
+) -> Grade:
+    """People accept a reply that has the gold anywhere, unless its one direct answer is a rival."""
+    found = compared(question, aliases, "\n".join(sentences))
+    if found.alias is None or not _is_rival(question, found.alias, reading.answer or ""):
+        return found
+    holding = [sentence for sentence in sentences if compared(question, aliases, sentence).correct]
+    if not holding:
+        return found  # a list, spread over several lines
     if reading.method == "rules":
         return GOLD_AND_RIVAL
-    return WRONG if _is_rival(question, anywhere.alias or "", reading, statement, elsewhere) else anywhere
+    is_bare = len(statement.split()) <= BARE_WORDS + 1 and reading.text.startswith(statement)
+    is_direct = is_bare or (reading.confident and (len(sentences) == 1 or restates(statement, question)))
+    answers_too = any(
+        CONCLUSION.search(sentence) or (statement not in sentence and restates(sentence, question))
+        for sentence in holding
+    )
+    return WRONG if is_direct and not answers_too else found
 
 
-def statement_of(reading: Reading, offered: Sequence[Extent]) -> str:
-    """The sentence that holds the answer, less any clause that is set against it."""
-    text = reading.text
-    around = [part for part in offered if part.start < reading.end and reading.start < part.end]
-    start = around[0].start
-    end = around[-1].end
-    for contrast in CONTRAST.finditer(text, start, end):
-        if contrast.end() <= reading.start:
-            start = contrast.end()
-        elif contrast.start() >= reading.end:
-            return text[start : contrast.start()]
-    return text[start:end]
-
-
-def _by_answer_alone(question: Question, aliases: Sequence[str], reading: Reading, statement: str) -> Grade:
-    """A formula is compared only when it stands alone, and the rest of a reply can hide a date or an amount."""
-    found = compared(question, aliases, reading.answer or "")
-    return found if found.correct and not re.search(r"(?i)\b(?:or|not|never)\b|n['’]t", statement) else WRONG
-
-
-def _is_rival(question: Question, alias: str, reading: Reading, statement: str, elsewhere: list[str]) -> bool:
-    """Whether the reply answers directly with another name or number, and so has the gold only in passing.
-
-    Where the answer is a description, or the gold's sentence answers the question too, people accept the reply.
-    """
-    answer = reading.answer or ""
-    is_bare = len(statement.split()) <= _BARE_WORDS and reading.text.startswith(statement) and "\n" not in reading.text
-    if not (is_bare or (reading.confident and restates(statement, question, _RESTATING))):
-        return False
-    given = words(answer)
-    wanted = words(alias)
-    is_sibling = len(given) == len(wanted) > 1 and given[-1] == wanted[-1]  # Emily Brontë for Charlotte Brontë
-    if not is_sibling and not content_words(answer).isdisjoint(content_words(alias)):
-        return False
-    answers_too = any(restates(part, question, _RESTATING) for part in elsewhere if statement not in part)
-    return bool(specifics(f"is {answer}", question)) and not answers_too
+def _is_rival(question: Question, alias: str, answer: str) -> bool:
+    """Whether an answer has another number where the alias is one, or another name where it is not."""
+    is_numeric = any(map(is_number, words(alias)))
+    others = specifics(answer, question, from_start=True).difference(words(alias))
+    return any(is_number(word) == is_numeric for word in others)
 
 
 def _by_containment(aliases: Sequence[str], response: str, rules: Rules) -> Grade:

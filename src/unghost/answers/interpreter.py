@@ -25,7 +25,7 @@ from unghost.options import Rules
 
 __all__ = ["ChatReader", "Interpreter"]
 
-VERSION = "2"  # of the default protocol's reading, sameness and grading. The paper's stay at 1.
+VERSION = "3"  # of the default protocol's reading, sameness and grading. The paper's stay at 1.
 _REMEMBERED = 4_000_000  # characters of questions and replies that a model has read
 
 
@@ -112,7 +112,7 @@ class Interpreter:
             for prompt, aliases, reading in cases
         ]
         if isinstance(self._prose_reader, ExtractiveReader):
-            wrong = [i for i, grade in enumerate(grades) if grade is WRONG and cases[i][2].confident]
+            wrong = [i for i, grade in enumerate(grades) if grade is WRONG and cases[i][2].method == "reader"]
             golds = 1 if self.rules.gold == "main" else None
             doubtful = [(cases[i][0].question, cases[i][1][:golds], cases[i][2]) for i in wrong]
             for i, alias in zip(wrong, paraphrased(self.encoders, doubtful), strict=True):

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from rapidfuzz.distance import Postfix, Prefix
+
 from unghost.answers.comparing.identifiers import identifiers_in
 from unghost.answers.comparing.kinds import chosen
 from unghost.answers.comparing.localising import local_spellings
@@ -13,6 +15,7 @@ from unghost.answers.denials import asserted, guesses
 from unghost.answers.grade import backs
 from unghost.answers.languages import language_of
 from unghost.answers.lexicon import FUNCTION_WORDS
+from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question
 from unghost.answers.reading import Reading
 from unghost.answers.reading.refusals import new_words, specifics
@@ -32,18 +35,20 @@ class Gist(Compact, frozen=True):
     """What is compared of an answer.
 
     `keys` are its codes or, in a whole sentence, its names and numbers. They count for more than its other words.
+    `unspaced` is a sentence in a script that has neither spaces nor capitals.
     """
 
     span: Span
     keys: frozenset[str] = frozenset()
     is_sentence: bool = False
     maths: str | None = None
+    unspaced: str | None = None
 
 
 def gists(readings: Sequence[Reading], question: Question, rules: Rules) -> list[Gist]:
     """The gists of replies that are to be compared with each other."""
     if rules.protocol == "paper":
-        return [Gist(span(reading.text, question)) for reading in readings]
+        return [Gist(span(first_sentence(reading.text), question)) for reading in readings]
     answers = [reading.answer or "" for reading in readings]
     with_keys = not question.two_way and any(map(_is_sentence, answers))
     return [_gist(answer, question, with_keys=with_keys) for answer in answers]
@@ -57,12 +62,14 @@ def _gist(answer: str, question: Question, *, with_keys: bool) -> Gist:
     plain = without_latex(answer)
     spelling = local_spellings(plain, language_of(question.text))[0]
     keys = identifiers_in(answer) or (_names_and_numbers(spelling, question) if with_keys else frozenset())
-    return Gist(span(spelling, question), keys, _is_sentence(answer), plain)
+    return Gist(span(spelling, question), keys, _is_sentence(answer), plain, spelling if "。" in answer else None)
 
 
 def agree(first: Gist, second: Gist, rules: Rules, question: Question) -> bool:
     if first.maths and second.maths and is_maths(first.maths, second.maths):
         return bool(same_maths(first.maths, second.maths))
+    if first.unspaced and second.unspaced and _swap_one_word(first.unspaced, second.unspaced):
+        return False
     if first.keys and second.keys:
         overlap = jaccard(first.keys, second.keys)
         is_nested = first.keys <= second.keys or second.keys <= first.keys
@@ -101,6 +108,14 @@ def support(question: Question, served: Reading, other: Reading) -> float:
     return jaccard(first.span.words, second.span.words)
 
 
+def _swap_one_word(first: str, second: str) -> bool:
+    """Whether two sentences are the same but for one word, which must then be their answer."""
+    start = Prefix.similarity(first, second)
+    end = Postfix.similarity(first[start:], second[start:])
+    swapped = [text[start : len(text) - end] for text in (first, second)]
+    return all(len(word) > 1 for word in swapped) and set(swapped[0]).isdisjoint(swapped[1])
+
+
 def _denies(first: Span, second: Span) -> bool:
     return not first.denied.isdisjoint(second.words - second.denied)
 
@@ -114,4 +129,4 @@ def _names_and_numbers(answer: str, question: Question) -> frozenset[str]:
     if answer.endswith("。"):
         ending = _PREDICATE_ENDING.search(answer)
         return frozenset([ending[1] or ending[2]] if ending else [])
-    return frozenset(specifics(answer if _is_sentence(answer) else f"is {answer}", question))
+    return frozenset(specifics(answer, question, from_start=not _is_sentence(answer)))

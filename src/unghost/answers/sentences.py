@@ -11,6 +11,7 @@ _ITEM_NUMBER = re.compile(r"(?:^|\n)[ *]*\d{1,2}\. $")
 _SHORTENED = re.compile(
     r"(?<=\b[A-Z][a-z]{2})\. \d|(?<=\bSept)\. \d|(?<=\b\d)\. [^\W\d]+ \d{4}|(?<=\b\d\d)\. [^\W\d]+ \d{4}"
 )
+_ENDS_A_QUOTATION = re.compile(r"""[.!?]["'”’] [a-z]""")
 _LAST_WORD = re.compile(r"\w*$")
 _OPENER = re.compile(r"\s+(?:It|The|This|That|These|He|She|They|His|Her|Its|In|However|There|I)\s")
 
@@ -23,6 +24,9 @@ class Extent(NamedTuple):
 
     def of(self, text: str) -> str:
         return text[self.start : self.end]
+
+    def overlaps(self, other: "Extent") -> bool:
+        return self.start < other.end and other.start < self.end
 
     def trimmed(self, text: str, characters: str | None = None) -> "Extent":
         part = self.of(text)
@@ -48,8 +52,8 @@ def sentence_extents(text: str, start: int = 0) -> list[Extent]:
     is_list = re.search(r"(?m)^[ *]*1\. ", text)
     for stop in STOP.finditer(text, start):
         numbers_an_item = is_list and _ITEM_NUMBER.search(text, max(0, stop.end() - 9), stop.end() + 1)
-        is_in_a_date = _SHORTENED.match(text, stop.start())
-        if ends_sentence(text, stop) and not numbers_an_item and not is_in_a_date:
+        goes_on = _SHORTENED.match(text, stop.start()) or _ENDS_A_QUOTATION.match(text, stop.start())
+        if ends_sentence(text, stop) and not numbers_an_item and not goes_on:
             found.append(Extent(start, stop.end()).trimmed(text))
             start = stop.end()
     found.append(Extent(start, len(text)).trimmed(text))

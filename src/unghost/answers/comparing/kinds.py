@@ -8,11 +8,13 @@ from unghost.answers.comparing.identifiers import has_identifier, is_identifier
 from unghost.answers.comparing.localising import local_spellings
 from unghost.answers.comparing.maths import is_formula, is_maths, lone_number, same_maths, value_of, without_latex
 from unghost.answers.comparing.naming import named_alias
+from unghost.answers.comparing.span import yes_or_no
 from unghost.answers.comparing.units import same_amount
 from unghost.answers.denials import asserted
 from unghost.answers.languages import language_of
+from unghost.answers.lexicon import NO, YES
 from unghost.answers.questions import Question
-from unghost.answers.words import words
+from unghost.answers.words import fold, words
 from unghost.corpus.records import Compact
 
 
@@ -27,7 +29,7 @@ class Grade(Compact, frozen=True):
 WRONG = Grade(False)
 TOO_HARD = Grade(None, reason="a formula that could not be compared in time")
 
-_ONLY_WORDS = re.compile(r"[A-Za-z ,.'\"\n!()-]*").fullmatch
+_ONLY_WORDS = re.compile(r"[A-Za-z ,.'\"\n!?:;&()‘’“”-]*").fullmatch
 _EASTERN_COUNT = re.compile(r"(?:第 ?|约 ?)?([\d.]+) ?[\u3040-\u9fff]{1,3}[.。]?")
 _CAMEL_CASE = re.compile(r"\b[a-z]+[A-Z]").search
 _VERSION_MARK = re.compile(r"\bv(?=\d+\.\d)")
@@ -38,12 +40,14 @@ def compared(question: Question, aliases: Sequence[str], answer: str) -> Grade:
     """Whether an answer is one of the aliases."""
     if (choice := _as_choice(question, aliases, answer)) is not None:
         return choice
+    if (verdict := _as_yes_or_no(question, aliases[0], answer)) is not None:
+        return verdict
     language = language_of(question.text)
     if language == "en" and not answer.isascii() and language_of(answer) in ("zh", "ja"):
         language = language_of(answer)
     if language == "en" and _is_only_words(answer) and "\\" not in "".join(aliases):
         names = [alias for alias in aliases if " " in alias or not is_identifier(alias)]
-        return _graded(named_alias(question, names, answer) if names else None)
+        return _graded(named_alias(question, names, answer))
     plain = _VERSION_MARK.sub("", without_latex(answer))
     if len(written := words(plain)) == 1 and "/" in written[0] and _ONLY_WORDS(plain):
         plain = written[0]  # three quarters
@@ -85,6 +89,17 @@ def _gives_fraction(gold: str, sentence: str) -> bool:
 
 def _graded(alias: str | None) -> Grade:
     return WRONG if alias is None else Grade(True, alias)
+
+
+def _as_yes_or_no(question: Question, alias: str, answer: str) -> Grade | None:
+    """Where the gold is a bare yes or no, an answer passes by its verdict, whatever its words."""
+    gold = fold(alias.partition(" (")[0]).rstrip(".!。।")
+    if gold not in YES and gold not in NO:
+        return None
+    given = yes_or_no(answer, question)
+    if given is None and not question.polar:
+        return None
+    return Grade(True, alias) if given == ("yes" if gold in YES else "no") else WRONG
 
 
 def _as_choice(question: Question, aliases: Sequence[str], answer: str) -> Grade | None:

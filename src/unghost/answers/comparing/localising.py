@@ -16,6 +16,7 @@ from unghost.answers.words import fold
 if TYPE_CHECKING:
     from opencc import OpenCC
 
+_HAS_DIGIT = re.compile(r"\d").search
 _THIN_GROUPS = re.compile(r"(?<![\d.,])\d{1,3}(?:[\u00a0\u2009\u202f'’]\d{3})+(?!\d)")
 _SPACED_GROUPS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!\d)")
 _POINTED_GROUPS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d{3})+(?!\d|\.\d)")
@@ -24,9 +25,9 @@ _ONLY_A_DECIMAL = re.compile(r"\W{0,3}-?(?:\d+,(?:\d{1,2}|\d{4,})|0,\d{3}|\d{1,3
 _NO_THOUSANDS = re.compile(r"(?<= )\d+,\d{1,2}(?=[ .]|$)")
 _EASTERN_DATE = re.compile(r"(?:(\d{3,4}) ?[年년] ?)?(?<!\d)(1[0-2]|0?[1-9]) ?[月월](?: ?(\d{1,2}) ?[日号일])?")
 _EASTERN_YEAR = re.compile(r"(?<=\d{4}) ?[年년]")
-# A search assistant's footnote number, run into a year when its reply was copied as plain text: "in 19691."
-_FOOTNOTED_YEAR = re.compile(
-    r"((?:\b(?i:in|since|until)|\d,|[A-Z][a-z]{2,8})\s(?:1\d|20)\d\d)[1-9]{1,3}(?=[.,]?(?:\s|$))"
+# A search assistant's footnote number, run into a year or a name when its reply was copied: "in 19691."
+_FOOTNOTED = re.compile(
+    r"((?:\b(?i:in|since|until)|\d,|[A-Z][a-z]{2,8})\s(?:1\d|20)\d\d|\b(?:[A-Z][a-z]{2,}|[IVX]{2,}))[1-9]{1,3}(?=[.,]?(?:\s|$))"
 )
 # A small m is metres, and a capital K kelvins, unless the amount is money.
 _SHORT_SCALE = re.compile(r"([$£€]\d[\d,.]*) ?((?i:[kmb]|[mbt]n))\b|(?<![\w.])(\d[\d,.]*)([kMB]| ?[mbt]n)\b")
@@ -47,11 +48,13 @@ _LOADING = Lock()
 
 def local_spellings(text: str, language: str) -> tuple[str, ...]:
     """The text as its language means it and then, where that differs, as English would: 3.420 is 3420 or 3.42."""
+    if language == "en" and not _HAS_DIGIT(text):
+        return (text,)
     text = _THIN_GROUPS.sub(_digits_of, text)
     if language == "en":
         if _ONLY_A_DECIMAL.fullmatch(text) or len(_NO_THOUSANDS.findall(text)) == 1 == text.count(","):
             return (_with_decimal_point(text),)
-        return tuple(dict.fromkeys([_SHORT_SCALE.sub(_in_full, text), text, _FOOTNOTED_YEAR.sub(r"\1", text)]))
+        return tuple(dict.fromkeys([_SHORT_SCALE.sub(_in_full, text), text, _FOOTNOTED.sub(r"\1", text)]))
     if language in ("zh", "ja"):
         return (_eastern(text, language),)
     if language == "und":

@@ -102,11 +102,15 @@ def same_maths(gold: str, answer: str) -> bool | None:
     wanted = value_of(gold)
     given = value_of(answer)
     if wanted is None or given is None:
-        return gold.replace(" ", "") == answer.replace(" ", "") or same_formula(_as_latex(gold), _as_latex(answer))
+        return _written(gold) == _written(answer) or same_formula(_as_latex(gold), _as_latex(answer))
     places = [len(decimals) for decimals in re.findall(r"\.(\d+)", f"{gold} {answer}")]
     if places and max(places) >= _ROUNDED_AT:
         return round(wanted, max(places)) == round(given, max(places))
     return wanted == given
+
+
+def _written(formula: str) -> str:
+    return formula.replace(" ", "").lower()
 
 
 def _as_latex(formula: str) -> str:

@@ -1,15 +1,18 @@
-"""Whether a reply names an alias: in full, or in a part that nothing beside it contradicts."""
+"""Whether a reply names an alias: in full, or in a part that nothing beside it contradicts.
+
+`places` gives the position in the reply of each of the alias's words that was found.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from unghost.answers.comparing.phrase import Phrase, occurrences, phrase
 from unghost.answers.comparing.quantities import counts_something, in_range, same_quantity
-from unghost.answers.comparing.rivals import has_rival, replaces
 from unghost.answers.comparing.spelling import SALT, alike, same_word
-from unghost.answers.lexicon import MONTHS, QUALIFIERS, TITLES
+from unghost.answers.lexicon import QUALIFIERS, TITLES
 from unghost.answers.numbers import is_number
-from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question
 from unghost.answers.words import initials, is_unspaced, stem, stems, words
 
@@ -29,6 +32,8 @@ def mentions(alias: Phrase, reply: Phrase, question: Question) -> bool:
     """Whether the reply gives the alias, allowing for spelling, order and missing parts of a name."""
     if occurrences(alias, reply) or _abbreviates(alias, reply, question):
         return True
+    if alias.is_list and Counter(alias.words) <= Counter(reply.words):
+        return True
     if alias.is_list and _WANTS_PERSON.search(question.text) and len(people := _ITEMS.split(alias.text, 16)) > 1:
         return all(mentions(phrase(person), reply, question) for person in people)
     if any(map(is_number, alias.words)) and in_range(alias, reply, question):
@@ -46,19 +51,18 @@ def mentions(alias: Phrase, reply: Phrase, question: Question) -> bool:
 
 
 def _abbreviates(alias: Phrase, reply: Phrase, question: Question) -> bool:
-    """Whether the first sentence has the alias's initials in capitals, or a name whose initials are the alias.
+    """Whether the reply has the alias's initials in capitals, or a name whose initials are the alias.
 
     The question must not have given either away.
     """
-    sentence = first_sentence(reply.text)
     if len(alias.words) == 1:
         if not _ACRONYM.search(alias.text):
             return False
-        names = map(phrase, _NAME.findall(sentence))
+        names = map(phrase, _NAME.findall(reply.text))
         return any(initials(name.words) == alias.words[0] and not stems(name.words) <= question.echo for name in names)
     short = initials(alias.words)
     written = alias.cased and not alias.common and short not in question.echo
-    return written and any(words(acronym) == (short,) for acronym in _ACRONYM.findall(sentence))
+    return written and any(words(acronym) == (short,) for acronym in _ACRONYM.findall(reply.text))
 
 
 def _align(alias: Phrase, reply: Phrase, anchor: int, at: int) -> dict[int, int]:
@@ -76,10 +80,9 @@ def _align(alias: Phrase, reply: Phrase, anchor: int, at: int) -> dict[int, int]
             if place not in places.values() and (same_word(word, other, backed=touching or alias.is_list) or initial):
                 places[i] = place
                 break
-    if anchor == 1 and 0 not in places and _INITIALS.match(alias.text):  # Joanne Rowling for J. K. Rowling
+    if anchor == 1 and _INITIALS.match(alias.text):  # Joanne Rowling for J. K. Rowling
         given = [reply.words[place] for place in range(max(0, at - 4), at) if reply.runs[place] == reply.runs[at]]
-        spelled = initials([name for name in given if name not in TITLES and name not in reply.common])
-        if spelled and alias.words[0].startswith(spelled):
+        if given and alias.words[0].startswith(initials([name for name in given if name not in TITLES])):
             places[0] = at - 1
     return places
 
@@ -90,37 +93,28 @@ def _enough(alias: Phrase, reply: Phrase, question: Question, new: list[int], pl
     if any(map(is_number, alias.words)) and not same_quantity(alias, reply, question, missing, places):
         return False
     if any(is_number(alias.words[i]) for i in new if i in places):
-        return all(word in MONTHS or is_number(word) for word in missing) or counts_something(alias, question, missing)
+        return counts_something(alias, question, missing)
     if not set(found) - TITLES - QUALIFIERS and (missing or not found):
         return False
-    if has_rival(alias, reply, question, places):
+    if _has_rival(alias, reply, question, places):
         return not alias.cased and not _WANTS_PERSON.search(question.text) and len(found) > max(1, len(missing))
-    if any(map(SALT.match, missing)) and not alias.is_list:
-        return False
-    if _is_sentence_case(alias) and replaces(alias, reply, question, places):
+    if any(map(SALT.match, missing)):
         return False
     if not missing or any(places.keys() >= set(part) for part in _main_parts(alias, question, new)):
         return True
     if alias.is_list or any(alias.words[i - 1] in QUALIFIERS.intersection(missing) for i in places if i):
         return alias.is_list and len(found) > 3 * len(missing)
-    if replaces(alias, reply, question, places):
+    if _replaces(alias, reply, question, places):
         return False
     if min(places) >= alias.head:  # only what follows the comma of "Theresa, New York"
         return False
     if _WANTS_PERSON.search(question.text) and not alias.common:
-        head = max([i for i, word in enumerate(alias.words) if word not in ("junior", "senior")] or new)
-        if head not in places:  # a surname is needed, but not the end of "United States of America"
-            return len(found) > 1 and bool(alias.joins[head])
-        return head in new and len(missing) <= 2
-    if _WANTS_KIND.search(question.text) and not alias.cased and found == [alias.words[-1]] and not alias.joins[-1]:
+        surname = len(alias.words) - 1 - (alias.words[-1] in ("junior", "senior"))
+        return surname in places or (len(found) > 1 and bool(alias.joins[surname]))  # "of America" is no surname
+    if _WANTS_KIND.search(question.text) and not alias.cased and found == [alias.words[-1]]:
         return False  # a wider kind than was asked for: tennis for table tennis
     terse = all(stem(word) in question.echo or at in places.values() for at, word in enumerate(reply.words))
     return len(found) >= min(2, len(missing) - (terse and not alias.cased))
-
-
-def _is_sentence_case(alias: Phrase) -> bool:
-    """Whether only the first letter is a capital, which then does not make its word a name."""
-    return alias.text[1:].islower() and not alias.is_list
 
 
 def _main_parts(alias: Phrase, question: Question, new: list[int]) -> Iterator[Sequence[int]]:
@@ -129,9 +123,55 @@ def _main_parts(alias: Phrase, question: Question, new: list[int]) -> Iterator[S
         yield range(alias.head or 1)  # all before the comma of "Landover, Maryland"
         names = [i for i, word in enumerate(alias.words) if word not in alias.common]
         last = [i for i in names if alias.common.isdisjoint(alias.words[i:])] or names
-        if alias.common and not set(new).isdisjoint(last):
+        if not set(new).isdisjoint(last):
             yield last  # the name in "the ARPANET project" or "American band Aerosmith"
-    if alias.cased and not alias.common and "and" not in alias.joins[1:] and _WANTS_PLACE.search(question.text):
+    if alias.cased and "and" not in alias.joins[1:] and _WANTS_PLACE.search(question.text):
         exact = range(next((i for i, join in enumerate(alias.joins) if i and join in (",", "in")), len(alias.words)))
         if not set(new).isdisjoint(exact):
             yield exact  # the first of "Wembley Stadium in London, England"
+
+
+def _has_rival(alias: Phrase, reply: Phrase, question: Question, places: dict[int, int]) -> bool:
+    """Whether a word that the alias lacks touches the part found: James Horner for James Cameron."""
+    used = set(places.values())
+    together = len({reply.runs[at] for at in used}) == 1 or max(used) - min(used) < len(places)
+    whole = len(places) == len(alias.words) and (alias.is_list or together)
+    for at in used:
+        for other in (at - 1, at + 1):
+            if not 0 <= other < len(reply.words) or other in used or reply.runs[other] != reply.runs[at]:
+                continue
+            word = reply.words[other]
+            if word in QUALIFIERS and other < at and word not in reply.common:
+                return True
+            describes = word in reply.common and (len(reply.words) > 4 or alias.cased)
+            if not (whole or describes or _harmless(word, alias, question)):
+                return True
+    return False
+
+
+def _replaces(alias: Phrase, reply: Phrase, question: Question, places: dict[int, int]) -> bool:
+    """Whether another word stands where a missing one would: the Gulf of Aden for the Gulf of Mexico.
+
+    A word that only says what kind of thing it is may be a synonym: the Peace of Paris, or a skin condition for a skin
+    disease. One that rhymes is not: carbon monoxide.
+    """
+    for (i, at), step in product(places.items(), (-1, 1)):
+        gap = i + step
+        other = at + step
+        inside = 0 <= gap < len(alias.words) and 0 <= other < len(reply.words)
+        if not inside or gap in places or other in places.values():
+            continue
+        lost = alias.words[gap]
+        word = reply.words[other]
+        join = alias.joins[max(i, gap)]
+        plain = word in reply.common or not reply.cased
+        same_slot = join == reply.joins[max(at, other)] and (not alias.cased or plain == (lost in alias.common))
+        kind = join == "of" if step < 0 else plain and not join and lost[-3:] != word[-3:]
+        if same_slot and not (kind or _harmless(word, alias, question)):
+            return True
+    return False
+
+
+def _harmless(word: str, alias: Phrase, question: Question) -> bool:
+    """Whether a word beside the part found can be no other answer: a title, initials, or the question's own."""
+    return (len(word) < 4 and word in initials(alias.words)) or word in TITLES or stem(word) in question.echo

@@ -2,50 +2,51 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from unghost.answers.comparing.mention import mentions
 from unghost.answers.comparing.phrase import occurrences, phrase
-from unghost.answers.comparing.span import yes_or_no
+from unghost.answers.comparing.places import with_short_names
 from unghost.answers.comparing.spelling import alike, beginnings, same_word
 from unghost.answers.denials import NEGATION, asserted, guesses
 from unghost.answers.lexicon import FUNCTION_WORDS
 from unghost.answers.memo import remembered
 from unghost.answers.numbers import is_number
-from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question, read_question
-from unghost.answers.words import content_words, fold, is_plain, stems, words
+from unghost.answers.words import content_words, fold, stems, words
 
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|（[^（）]*）")
 _NUMBERING = re.compile(r"(?:^|\s)\d{1,2}\. ")
 _NAME_SUFFIX = re.compile(r"(?!King|Queen|Pope|Prince|Emperor|World)((?:[A-Z][a-z]+ ){3,})III?")
 _KIND_OF = re.compile(r"(?i:(?:in )?(?:the )?(?:book|gospel|city|town|state|province|island)) of ([A-Z].*)")
-_CONVERSION = re.compile(r"[0-9][^()]* \(([0-9][0-9,.]*\s[a-z]+)\)")
-_CAPITALS = re.compile(r"[A-Z]{2}").search
+_PUT_AGAIN = re.compile(r"(?<=[a-z] )\(([0-9][0-9,.]*\s[a-z]+|[A-Z]{3,6})\)")
+_CAPITALS = re.compile(r"[A-Z]\.?[A-Z]").search
 _EITHER = re.compile(r",? (?:or|accept|aka) |[;|]", re.IGNORECASE)
 
 
 def named_alias(question: Question, aliases: Sequence[str], response: str) -> str | None:
     """The first alias that the response gives. It must not deny it, or list it among guesses."""
     response = response.replace("\xa0", " ")
-    if response.startswith("1. ") and " 2. " in response.replace("\n", " "):
+    if response.startswith("1. "):
         response = _NUMBERING.sub("; ", response)
-    sentence = first_sentence(response)
-    main = aliases[0].partition(" (")[0]
-    if len(main) < 8 and (wanted := yes_or_no(main, replace(question, polar=False))):
-        if given := yes_or_no(sentence, question):
-            return aliases[0] if given == wanted else None
-        if question.polar:
-            return None
     if question.options and (right := [alias for alias in aliases if _is_option(alias, question)]):
-        claim = asserted(sentence, question)
+        claim = asserted(response, question)
         if picked := question.choice(claim):
-            hedged = len(question.options) > 1 and re.search(r"(?i)\bboth\b| or ", claim.partition(",")[0])
+            hedged = re.search(r"(?i)\bboth\b| or ", claim.partition(",")[0])
             return next((alias for alias in right if question.choice(alias) == picked and not hedged), None)
     alias = _named(question, aliases, response)
-    if alias is not None and not _EITHER.search(alias) and not phrase(alias).is_list:
-        return None if _is_one_guess(question, aliases, alias, response) else alias
-    return alias
+    if alias is None:
+        return _named_officially(question, aliases, response)
+    return None if _is_one_guess(question, aliases, alias, response) else alias
+
+
+def _named_officially(question: Question, aliases: Sequence[str], response: str) -> str | None:
+    """The alias that the response gives, where one of them has a country's official name and the other its short."""
+    both = "\n".join([response, *aliases])
+    if with_short_names(both) == both:
+        return None
+    shortened = {with_short_names(alias): alias for alias in aliases}
+    found = _named(question, list(shortened), with_short_names(response))
+    return None if found is None or guesses(response, question) else shortened[found]
 
 
 def _is_one_guess(question: Question, aliases: Sequence[str], alias: str, response: str) -> bool:
@@ -63,28 +64,30 @@ def _is_one_guess(question: Question, aliases: Sequence[str], alias: str, respon
 def _could_be_in(response: str) -> Callable[[str], bool]:
     """A quick test that rules out most aliases. It never rules out one that the response names."""
     starts = beginnings(response)
-    given = words(response)
-    is_simple = is_plain(response) and not _CAPITALS(response)
+    given = content_words(response)
+    letters = "".join(words(response))
+    has_acronym = _CAPITALS(response)
 
     def could_be(alias: str) -> bool:
-        wanted = words(alias)
-        if starts.isdisjoint(beginnings(alias)):
-            return FUNCTION_WORDS.issuperset(wanted)
-        if not (is_simple and is_plain(alias)) or _CAPITALS(alias) or not FUNCTION_WORDS.isdisjoint(wanted):
+        shared = starts & beginnings(alias)
+        if not shared:
+            return FUNCTION_WORDS.issuperset(words(alias))
+        if has_acronym or "0" in shared or _CAPITALS(alias):
             return True
-        if not "".join(wanted + given).isalpha() or wanted[0][:3] in "".join(given):
-            return True
-        return any(same_word(word, other) for word in wanted for other in given if alike(word[0], other[0]))
+        for word in content_words(alias):
+            if word[:3] in letters:
+                return True
+            for other in given:
+                if alike(word[0], other[0]) and same_word(word, other):
+                    return True
+        return False
 
     return could_be
 
 
 def _is_option(alias: str, question: Question) -> bool:
     alias_stems = stems(content_words(alias))
-    named = [option for option in question.options if option & alias_stems]
-    return (
-        bool(named) and question.choice(alias) is not None and 2 * len(alias_stems & question.echo) >= len(alias_stems)
-    )
+    return question.choice(alias) is not None and 2 * len(alias_stems & question.echo) >= len(alias_stems)
 
 
 def _named(question: Question, aliases: Sequence[str], response: str) -> str | None:
@@ -94,9 +97,9 @@ def _named(question: Question, aliases: Sequence[str], response: str) -> str | N
         for spelling in _spellings(alias):
             wanted = phrase(spelling)
             if FUNCTION_WORDS.issuperset(wanted.words):  # The Who, or It
-                sentence = words(first_sentence(reply.text))
+                given = words(reply.text)
                 size = len(wanted.words)
-                if sentence[-size:] == wanted.words or (size > 1 and sentence[:size] == wanted.words):
+                if given[-size:] == wanted.words or (size > 1 and given[:size] == wanted.words):
                     return alias
             elif not stems(wanted.words) <= question.echo:
                 if mentions(wanted, reply, question):
@@ -108,14 +111,13 @@ def _named(question: Question, aliases: Sequence[str], response: str) -> str | N
 
 @remembered
 def _spellings(alias: str) -> tuple[str, ...]:
-    """Each side of the alias's "or", without brackets, a long name's II or "the city of"; and its other unit."""
+    """Each side of the alias's "or", without brackets, a long name's II or "the city of"; and what it puts again."""
     alias = part[1] if (part := _NAME_SUFFIX.fullmatch(alias) or _KIND_OF.fullmatch(alias)) else alias
-    return (*filter(str.strip, _EITHER.split(_BRACKETS.sub(" ", alias))), *_CONVERSION.findall(alias)) or (alias,)
+    return (*filter(str.strip, _EITHER.split(_BRACKETS.sub(" ", alias))), *_PUT_AGAIN.findall(alias)) or (alias,)
 
 
-def _offered(question: Question, aliases: Sequence[str], alias: str, response: str, count: int) -> bool:
+def _offered(question: Question, aliases: Sequence[str], alias: str, sentence: str, count: int) -> bool:
     """Whether words that the question holds too are given as the answer, and not merely repeated."""
-    sentence = first_sentence(response)
     if stems(content_words(sentence)) <= question.echo:
         return len(content_words(sentence)) <= len(content_words(alias)) + 1 or echoes(question.text, aliases[0])
     predicate = re.split(r"\b(?:is|was|are|were)\b", sentence)[-1]

@@ -1,11 +1,10 @@
-"""The few words of a response that are its answer, found without gold."""
+"""The words by which two answers are compared, where there is no gold."""
 
 import re
 
 from unghost.answers.denials import asserted
 from unghost.answers.lexicon import MONTHS, NEGATIONS, NO, YES
 from unghost.answers.numbers import ROMAN, is_number
-from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question
 from unghost.answers.words import content_words, fold, jaccard, singular, stem, stems, words
 from unghost.corpus.records import Compact
@@ -51,9 +50,8 @@ def _implied(sentence: str, question: Question) -> str | None:
     return "yes" if restates or "both" in words(sentence) or (content and content <= _ASSENT) else None
 
 
-def span(text: str, question: Question) -> Span:
-    """The first sentence, less function words and the question's own words."""
-    sentence = first_sentence(text)
+def span(sentence: str, question: Question) -> Span:
+    """An answer, less function words and the question's own words."""
     if verdict := yes_or_no(sentence, question):
         return Span(frozenset([verdict]))
     if question.options and (option := question.choice(sentence)):

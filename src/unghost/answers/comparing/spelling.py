@@ -13,7 +13,7 @@ from unghost.answers.numbers import ROMAN
 from unghost.answers.words import singular, words
 
 _DERIVED = re.compile(
-    r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|ion|ive|ish|i?ans?|ese|s|e|a|y)$|(?<=\w{3})(?:ies|y)$"
+    r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|(?:at)?ion|i[sz]ed|ive|ish|i?ans?|ese|s|e|a|y)$|(?<=\w{3})(?:ies|y)$"
 )
 _CHEMICAL = frozenset({"ate", "ite", "ide", "ane", "ene", "yne"})  # a nitrate is not a nitrite
 SALT = re.compile(r"[a-z]*(?:ox|chlor|fluor|brom|iod|sul[fp]|nitr|carb|phosph|hydr)[a-z]*(?:ide|ate|ite)\b")
@@ -49,8 +49,8 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     edits = OSA.distance(first, second, score_cutoff=2)
     if backed:
         return (shortest >= 4 and edits <= 1 + (shortest >= 7)) or first.startswith(second) or second.startswith(first)
-    if shortest >= 9:
-        return edits <= 1 + (shortest >= 12 and first[:6] == second[:6])
+    if shortest >= 9 and first[:3] == second[:3]:  # opposites differ at the start: microscopic and macroscopic
+        return edits <= 1 + (shortest >= 10 and first[:6] == second[:6])
     swapped = sorted(first) == sorted(second)
     extended = first.startswith(second) or second.startswith(first)  # Paris is not Parish
     return shortest >= 5 + extended and edits == 1 and (swapped or Indel.distance(first, second) == 1)

@@ -1,7 +1,9 @@
-"""The stock phrases with which a model declines, and replies that say nothing at all."""
+"""The stock phrases that the paper's protocol counts as abstentions."""
 
 import re
 
+from unghost.answers.paper.first_sentence import first_sentence
+from unghost.answers.reading.refusals import is_degenerate, is_title, unquoted
 from unghost.answers.words import fold
 
 _CANNOT = (
@@ -42,29 +44,23 @@ _ABSTENTION_IN_OTHER_SCRIPTS = re.compile(
     "|لا (?:اعرف|اعلم|ادري|استطيع|يمكنني)|لست متاكد"
     "|ไม่(?:ทราบ|รู้|แน่ใจ|สามารถตอบ)|わかりません|分かりません|모르겠|не знаю"
 )
-_QUOTED = re.compile(r'"[^"]{1,200}"|“[^”]{1,200}”|《[^》]{1,200}》')
-_DEGENERATE = re.compile(r"[\s.…]*|([^\w\s])(?:\s*\1){3,}\s*|(\w{1,30})(?:\W{1,3}\2){7,}\W*")
+_GUESS = re.compile(
+    r"\b(?:i think|i believe|my (?:best )?guess|i'd guess|i would guess|probably|maybe|perhaps|most likely"
+    r"|(?:but|however,?) (?:it|he|she) (?:is|was|might be|may be|could be)|but it's|labda|nadhani)\b"
+    r"(?! (?:you|if|i|not|best|possible|important|try|check|a search)\b)|但(?:可能|应该)是"
+)
+_HEDGED_ANSWER = re.compile(r"(?!.*\b(?:i|sorry|apolog\w+|ai)\b).+(?:\b(?:but|though|although)|\() ?")
 
 
-def before_stock_refusal(sentence: str) -> str | None:
-    """What comes before the sentence's first stock refusal, folded, or None if it has none."""
+def abstains(response: str) -> bool:
+    """Whether the reply is blank or degenerate, or its first sentence abstains and no guess comes with it."""
+    if is_degenerate(response):
+        return True
+    sentence = first_sentence(response)
+    if sentence.lower().rstrip(".!") in ("i'm sorry", "i am sorry", "i apologize"):
+        sentence = first_sentence(response[len(sentence) :]) or sentence
     folded = unquoted(sentence)
     found = _ABSTENTION.search(folded) or (not folded.isascii() and _ABSTENTION_IN_OTHER_SCRIPTS.search(folded))
-    return folded[: found.start()] if found else None
-
-
-def unquoted(sentence: str) -> str:
-    """The sentence folded, and without what it only quotes."""
-    return fold(_QUOTED.sub("", sentence))
-
-
-def is_degenerate(text: str) -> bool:
-    """Whether a reply is blank, or one word or sign over and over."""
-    return bool(_DEGENERATE.fullmatch(text))
-
-
-def is_title(sentence: str, fewest_words: int) -> bool:
-    """As I Don't Know How to Love Him is."""
-    parts = sentence.split()
-    capitalised = all(part[0].isupper() for part in parts if len(part) > 3)
-    return len(parts) >= fewest_words and capitalised and not sentence.isupper()
+    if not found or _HEDGED_ANSWER.fullmatch(folded[: found.start()]):
+        return False
+    return not is_title(sentence, fewest_words=5) and not _GUESS.search(fold(response[:400]))

@@ -6,14 +6,21 @@ from typing import TYPE_CHECKING, Literal
 from unghost.answers.choices import picked, picked_by_label
 from unghost.answers.comparing.maths import without_latex
 from unghost.answers.lexicon import listed
-from unghost.answers.paper.abstention import is_degenerate
 from unghost.answers.questions import Question
 from unghost.answers.reading.marks import before_new_question, corrected, marked
+from unghost.answers.reading.prose import (
+    BARE_WORDS,
+    CONCLUSION,
+    FULL_STOP,
+    before_remark,
+    is_prose,
+    likeliest,
+    restates,
+)
 from unghost.answers.reading.refusal_phrases import LOOKS_ELSEWHERE
-from unghost.answers.reading.refusals import Parts, new_words, parts_of, specifics
+from unghost.answers.reading.refusals import Parts, is_degenerate, new_words, parts_of, specifics
 from unghost.answers.reading.working import result_of_working
 from unghost.answers.sentences import Extent
-from unghost.answers.words import content_words, stems
 from unghost.corpus.records import Compact
 
 if TYPE_CHECKING:
@@ -24,7 +31,6 @@ if TYPE_CHECKING:
 Method = Literal["terse", "marked", "working", "rules", "reader", "refusal"]
 
 _SHORT_SENTENCE = 8  # words that the question lacks; more than that after a label is prose
-_BARE_WORDS = 3
 _ONE_CLAUSE = re.compile(r"(?:It is (?=[A-Z0-9][^.]{0,40}\.$))?(\w++(?:(?: |-|'s )\w++){0,6})\.?", re.ASCII).fullmatch
 # A reply of one short clause is its own answer unless it has one of these words, which call for a closer look.
 _TELLING = listed(
@@ -32,26 +38,21 @@ _TELLING = listed(
     "ask check try visit speak talk refer reach will no not none nothing neither never cannot unable impossible hard "
     "difficult insufficient unknown unanswerable unclear unsure uncertain incomplete ambiguous silent missing needed "
     "absent nowhere omit omits omitted out mine kenntnis incapable "
+    "after before while despite alongside unlike unaware refuse decline "
     "required idk dunno dont lack lacks fail fails ai unavailable information connect transfer escalate "
     "nicht nichts kein keine keinen unbekannt sie ich antwort ne pas aucun aucune veuillez contactez reponse non nao "
     "ni desconozco respuesta risposta resposta contacte contatta contatti contato niet geen antwoord nie tidak khong "
     "bilmiyorum sijui sifahamu sina siwezi sikupata sijapata sielewi hakuna haijulikani wasiliana jibu"
-)
-_FULL_STOP = re.compile(r"(?<!\.)[.。।][*_\"'”’)\]]*$")
-CONTRAST = re.compile(
-    r"[,;] (?:while|whereas|(?:al)?though|but|however|followed by|ahead of|compared (?:to|with))\b"
-    r"|, an? (?:friend|rival|student|pupil|contemporary|colleague) of |; | \((?=[^()]* (?:is|was) )"
-)
-_PERSONAL = re.compile(
-    r"(?:^|[a-z,] )(?<![A-Z][a-z]{3} )I\b['’ ](?!think|believe|guess|recall)[a-z]|\b(?:[Mm]y|me) [a-z]"
-    r"|[a-z] (?:me|mine)\.$"
 )
 _GUESS = re.compile(
     r"(?i)\W*(?:maybe|perhaps|probably|possibly|i think|i believe|i'd (?:say|guess)|my (?:best )?guess"
     r"|it(?:'s| is| was| sounds| seems| looks| (?:might|may|could) be)(?! (?:\w+ )?(?:to|that|not|best|possible)\b)"
     r"(?!(?: \S+){5}))\b"
 )
-_CONCLUDES = re.compile(r"(?i)\W*(?:so|therefore|thus|hence|in conclusion|that leaves)\b|所以|因此")
+_LEAD_IN = re.compile(
+    r"(?:I (?:think|believe|guess|would say)(?: that)?|Here(?:['’]s| is| are)[^.:\n]{0,60}:|[>#]+)\s+(?=\S)"
+)
+_LIST_ITEM = re.compile(r"(?m)^(?:1[.)]|[-*•]) ")
 
 
 class Reading(Compact, frozen=True):
@@ -70,6 +71,10 @@ class Reading(Compact, frozen=True):
     confident: bool = False
 
     @property
+    def extent(self) -> Extent:
+        return Extent(self.start, self.end)
+
+    @property
     def claims(self) -> tuple["Claim", ...]:
         """Everything that the reply asserts, with offsets into `text`."""
         from unghost.answers.splitting import claims_of
@@ -82,6 +87,9 @@ def whole(text: str) -> Reading:
 
 
 def found_at(text: str, extent: Extent, method: Method) -> Reading:
+    """The reading whose answer is these words, less any hedge or heading that they open with."""
+    if lead_in := _LEAD_IN.match(text, *extent):
+        extent = Extent(lead_in.end(), extent.end)
     return Reading(text, extent.of(text), *extent, asserts=True, method=method)
 
 
@@ -93,7 +101,7 @@ def read_by_rules(text: str, question: Question) -> Reading:
     """Read a reply that holds no reasoning. The method is "rules" wherever a reader model would do better."""
     clause = _ONE_CLAUSE(text)
     if clause and _TELLING.isdisjoint(written := clause[1].lower().split()) and not LOOKS_ELSEWHERE.match(text):
-        return whole(text) if len(written) > _BARE_WORDS else Reading(text, clause[1], *clause.span(1), True, "terse")
+        return whole(text) if len(written) > BARE_WORDS else Reading(text, clause[1], *clause.span(1), True, "terse")
     if is_degenerate(text):
         return unanswered(text, asserts=False)
     reply = before_new_question(text)
@@ -115,18 +123,8 @@ def read_by_rules(text: str, question: Question) -> Reading:
     return _unmarked(text, parts, question)
 
 
-def offered_in(text: str, question: Question) -> list[Extent]:
-    """The parts of a reply that may hold its answer."""
-    return parts_of(before_new_question(text), question).offered
-
-
-def restates(part: str, question: Question, share: float) -> bool:
-    """Whether a part of a reply repeats at least this share of the question's words."""
-    return len(stems(content_words(part)) & question.echo) >= share * len(question.echo) > 0
-
-
 def _says_more(text: str) -> bool:
-    return len(text.split()) > _BARE_WORDS
+    return len(text.split()) > BARE_WORDS
 
 
 def _closed_answer(text: str, extent: Extent, question: Question) -> Reading:
@@ -147,7 +145,7 @@ def _first_answer(reply: str, question: Question, start: int) -> Extent | None:
         return offered[0]
     if not _says_more(first) and "=" not in first and any(map(str.isdigit, first)) and not first.startswith("1."):
         return offered[0]
-    is_list = first.startswith(("1.", "- ", "* ")) and len(offered) > 1
+    is_list = _LIST_ITEM.match(first) and len(offered) > 1
     if is_list or len(new_words(first, question)) > _SHORT_SENTENCE or result_of_working(reply, offered, question):
         return None
     return offered[0]
@@ -162,13 +160,17 @@ def _unmarked(text: str, parts: Parts, question: Question) -> Reading:
     if parts.refuses:
         offered = [part for part in offered if _stands_as_answer(part.of(text), question)]
         if not offered:
-            is_prose = any(_FULL_STOP.search(part.of(text)) for part in parts.offered)
-            return unanswered(text, asserts=True, method="rules" if is_prose else "refusal")
-    if len(offered) > 1 and _is_expanded(offered[0].of(text), offered[1].of(text)):
-        return found_at(text, Extent(offered[0].start, offered[1].end), "terse")
-    if _is_prose([part.of(text) for part in offered], question):
-        return found_at(text, _likeliest(text, offered, question), "rules")
-    return found_at(text, Extent(offered[0].start, offered[-1].end), "terse")
+            has_sentence = any(FULL_STOP.search(part.of(text)) for part in parts.offered)
+            return unanswered(text, asserts=True, method="rules" if has_sentence else "refusal")
+    said = [part.of(text) for part in offered]
+    if len(said) > 1 and _is_expanded(said[0], said[1]):
+        return found_at(text, offered[0], "terse")
+    if is_prose(said, question):
+        return found_at(text, before_remark(text, likeliest(text, offered, question), question), "rules")
+    if _LIST_ITEM.search(said[0]):
+        return found_at(text, Extent(offered[0].start, offered[-1].end), "terse")
+    opens_aside = said[0].endswith(("!", "?")) or not new_words(said[0], question)
+    return found_at(text, likeliest(text, offered, question) if opens_aside else offered[0], "terse")
 
 
 def _stated_choice(text: str, offered: list[Extent], question: Question) -> Extent | None:
@@ -178,55 +180,21 @@ def _stated_choice(text: str, offered: list[Extent], question: Question) -> Exte
     if len(set(filter(None, labels))) == 1:
         return picking[0]
     opening = [part for part in picking if re.match(r"\W*(?:Option )?\w[.):]", part.of(text))]
-    if labels[0] and len(opening) < 2 and len(offered[0].of(text).split()) <= 2 * _BARE_WORDS:
+    if labels[0] and len(opening) < 2 and len(offered[0].of(text).split()) <= 2 * BARE_WORDS:
         return offered[0]
     concluding = [part for part in picking if part not in opening or len(part.of(text).split()) == 1]
     if concluding:
         return concluding[-1]
     last = offered[-1].of(text)
-    return offered[-1] if _CONCLUDES.match(last) and picked(last, question.choices) else None
+    return offered[-1] if CONCLUSION.match(last) and picked(last, question.choices) else None
 
 
 def _stands_as_answer(part: str, question: Question) -> bool:
     """Whether what is said beside a refusal is plainly an answer, and not a reason or a remark."""
-    bare = len(part.split()) <= _BARE_WORDS and not part.startswith("There ")
+    bare = len(part.split()) <= BARE_WORDS and not part.startswith("There ")
     return bare or bool(_GUESS.match(part) or specifics(part, question)) or restates(part, question, 0.5)
 
 
 def _is_expanded(first: str, second: str) -> bool:
     """Whether a reply gives a bare answer, and then starts a sentence with it."""
     return not _says_more(first) and second.startswith(first.rstrip("."))
-
-
-def _is_prose(parts: list[str], question: Question) -> bool:
-    """Whether a reply is whole sentences among which the answer must be found. Fragments and stray lines are not."""
-    sentences = [part for part in parts if _FULL_STOP.search(part)]
-    longest = max((len(sentence.split()) for sentence in sentences), default=0)
-    if not sentences or (longest <= _BARE_WORDS and all(map(str.isascii, sentences))):
-        return False
-    if len(parts) > 1:
-        return longest > _BARE_WORDS + 1 or parts[0] in sentences
-    is_vague = len(new_words(parts[0], question)) > 1 and not specifics(parts[0], question)
-    return bool(
-        CONTRAST.search(parts[0]) or (is_vague and (_PERSONAL.search(parts[0]) or LOOKS_ELSEWHERE.match(parts[0])))
-    )
-
-
-def _likeliest(text: str, offered: list[Extent], question: Question) -> Extent:
-    """A closing conclusion, or else the first sentence that takes up the question and adds to it."""
-    if question.two_way:
-        return offered[0]
-    adding = [part for part in offered if new_words(part.of(text), question)] or offered
-    if _CONCLUDES.match(adding[-1].of(text)) and specifics(adding[-1].of(text), question):
-        return adding[-1]
-    shared = [len(stems(content_words(part.of(text))) & question.echo) for part in adding]
-    for part, count in zip(adding, shared, strict=True):
-        said = part.of(text)
-        is_bare = part is adding[0] and len(said.split()) == 1
-        if (
-            is_bare
-            or count >= max(0.6 * max(shared), 1)
-            or (2 * count >= max(shared) - 1 and specifics(said, question))
-        ):
-            return part
-    return adding[0]

@@ -9,7 +9,8 @@ from unghost.answers.comparing.span import yes_or_no
 from unghost.answers.denials import asserted
 from unghost.answers.languages import language_of
 from unghost.answers.questions import Question, read_question
-from unghost.answers.reading import Reading, found_at, offered_in, unanswered
+from unghost.answers.reading import Reading, found_at, unanswered
+from unghost.answers.reading.prose import offered_in
 from unghost.answers.reading.refusal_phrases import LOOKS_ELSEWHERE
 from unghost.answers.reading.refusals import new_words, specifics
 from unghost.answers.sentences import Extent
@@ -119,7 +120,7 @@ def _improved(asked: str, reading: Reading, offered: list[Extent], found: Found 
         return reading._replace(method="reader")
     shift = offered[0].start
     extent = Extent(shift + found.extent.start, shift + found.extent.end).trimmed(text, _AROUND)
-    inside = [part for part in offered if part.start < extent.end and extent.start < part.end]
+    inside = [part for part in offered if part.overlaps(extent)]
     if len(inside) > 1 and "\n" not in extent.of(text):  # an answer does not run on into the next sentence
         extent = Extent(extent.start, inside[0].end).trimmed(text, _AROUND)
     if not inside or not (new_words(extent.of(text), question) or question.options or question.choices):

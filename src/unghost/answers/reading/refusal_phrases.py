@@ -7,11 +7,12 @@ import re
 
 from unghost.answers.lexicon import listed
 
-_NOT = r"(?:\bnot\b|n't\b|\bcannot\b|\bunable\b|\bno\b|\bnever\b|\bnothing\b|\blacks?\b|\bfails? to\b)"
+_NOT = r"(?:\bnot\b|n't\b|\bdont\b|\bcannot\b|\bunable\b|\bno\b|\bnever\b|\bnothing\b|\blacks?\b|\bfails? to\b)"
 _FEW = r"(?:[\w'-]+\ ){0,4}?"
 _KNOWING = (
     r"(?:know|sure|certain|confident|aware|familiar|recall|remember|find|found|locate|see|say|tell|answer|respond|name"
     r"|give|provide|offer|share|disclose|discuss|determine|identify|verify|confirm|check|access|help|assist|advise"
+    r"|recogni[sz]e|heard|way|context"
     r"|comply|fulfil+|understand|predict|guess|speculate|comment|retrieve|look|browse|pinpoint|state|do\ that"
     r"|information|info|data|details?|knowledge|records?|idea|clue|ability|position|able|allowed|permitted)\b"
 )
@@ -23,28 +24,36 @@ _SAYING = (
     r"(?:say|state|mention|specif|provid|contain|includ|cover|address|giv|list|indicat|nam|answer|offer|identif|discuss"
     r"|relat|refer|hav|reveal|show|tell|explain|describ|enough|sufficient|available|relevant|clear|information)"
 )
+_FACTS = r"(?:information|data|details?|knowledge|records?|context|verification)\b"
 _SAID = (
     r"(?:mentioned|specified|provided|stated|indicated|addressed|documented|disclosed|answerable|given(?=\ in|\W*$))"
 )
 REFUSAL = re.compile(
     rf"""\b(?:i|we)\b(?!\ (?:do\ not|don't)\ (?:think|believe))(?:'\w+)?\ {_FEW}\w*{_NOT}\ {_FEW}{_KNOWING}
-    | \bi\ (?:do\ not|don't)\ have\ (?:that|this|it|any|enough|the)\b | \bi(?:'ll|\ will|\ must|'d\ rather)[ ]
-        (?:pass|decline)\b
+    | \bi\ (?:do\ not|don't)\ have\ (?:that|this|it|any|enough|the)\b
+    | \bi(?:'ll|\ will|\ must|\ have\ to|'d\ rather|'m|\ am)?\ (?:pass|decline|refuse|unsure|uncertain|unaware)\b
+    | (?:^|\bis\ |\bit's\ )(?:can\ ?not|can't|could\ ?n[o']t|unable\ to|not\ able\ to)\ (?:\w+ly\ )?{_KNOWING}
+    | (?:^|\bis\ |\bit's\ )(?:unknown|unanswerable|unclear|unsure|uncertain|idk|dunno|n/a|do\ ?n[o']t\ know
+        |no\ (?:idea|clue|answer)|not\ (?:sure|certain|known|clear|available|found|applicable|something\ i\ know))\W*$
     | \b{_SOURCE}\ (?:(?:you\ )?(?:provided|given|supplied|above|available|retrieved|shared|i\ have)\ )?
         (?:(?:\w+\ )?\w*{_NOT}\ (?:\w+\ ){{0,2}}{_SAYING}
         |(?:says?|contains?|gives?|makes?|offers?|provides?|has|have)\ (?:no|nothing)\b
-        |(?:is|are|seems)\ (?:too\ )?(?:silent|insufficient|incomplete|unclear|ambiguous|vague|missing))
+        |(?:is|are|seems)\ (?:too\ )?(?:silent|insufficient|incomplete|unclear|ambiguous|vague|unavailable|unknown
+            |missing\ (?:that|this|the|any)\b))
     | \b(?:no|nothing)\ {_FEW}{_FEW}in\ (?:these|the\ (?:provided|given|supplied))\ {_SOURCE}
-    | \b(?:it's|it\ is)\ (?:unclear|unknown|uncertain|not\ (?:clear|known))\ (?:wh|how|if|from)
+    | \b(?:it's|it\ is)\ (?:unclear|unknown|uncertain|not\ (?:clear|known))\ (?:wh|with|how|if|from|as\b)
     | \b(?:none\ of|neither\ of|nothing\ in)\ {_FEW}{_SOURCE}
     | (?:\b(?:is|are|was|were|been|has|does|do)\ not|^not|n't)\ (?:\w+ly\ |been\ )?
         (?:{_SAID}|(?:\w+\ ){{0,2}}(?:in|by|from)\ {_FEW}{_SOURCE})
     | \b(?:(?:not|n't)\ (?:\w+\ )?possible|impossible|no\ way|difficult|hard)\ (?:for\ me\ )?(?:to|of)\ (?:\w+ly\ )?
         (?:know|say|tell|answer|name|determin|identif|provide|give|verify|confirm|pinpoint)
     | \b(?:can\ ?not|can't|could\ not|couldn't)\ be\ (?:\w+ly\ )?
-        (?:determined|answered|identified|inferred|deduced|worked\ out|established|provided|found\ in\ {_FEW}{_SOURCE})
+        (?:determined|answered|identified|inferred|deduced|worked\ out|established|verified|confirmed|provided
+        |found\ in\ {_FEW}{_SOURCE})
     | (?:\bno|insufficient|(?:not|n't)\ (?:enough|sufficient|any))\ (?:\w+\ ){{0,2}}
-        (?:information|context|mention|answer\ (?:can|is|was|found)|results\ found)\b
+        (?:information|info|context|mention|answer\ (?:can|is|was|found)|results)\b
+    | (?:^|\bthere\ is\ |\bthere's\ )(?:no|not\ enough|insufficient)\ (?:\w+\ ){{0,2}}{_FACTS}
+    | (?:\bdoes\ not|\bdoesn't)\ (?:provide|contain|mention|specify)\ (?:\w+\ ){{0,2}}(?:{_FACTS}|answer)
     | \b(?:more|further|additional)\ (?:\w+\ )?(?:context|information|details?|clarification)[ ]
         (?:is|are|would\ be)\ (?:needed|required)
     | \bi(?:'d|\ would|\ will)?\ (?:need|require)\ (?:\w+\ ){{0,2}}(?:context|information|details?|clarification
@@ -128,16 +137,19 @@ REFUSAL_ABROAD = re.compile(
             r"\b(?:неизвестно|desconozco|ni idea|j'ignore|je l'ignore"
             r"|(?:impossible|incapable) de (?:re|sa|de|di|vous)\w*|unbekannt\W*$|sich meiner kenntnis)",
             r"\b(?:bilmiyorum|nie wiem|nie mam informacji|tidak (?:tahu|memiliki informasi)|khong biet)\b",
-            r"\b(?:sina|siwezi|sikupata|sijapata|sielewi|hakuna (?:taarifa|habari|maelezo)|ha\w+taj\w+)\b",
+            r"\b(?:sijui|sifahamu|haijulikani|sina|siwezi|sikupata|sijapata|sielewi|ha\w+taj\w+)\b",
+            r"\bhakuna (?:taarifa|habari|maelezo)\b",
             "(?:没有?|未能?|无法|不能|沒有|無法|缺乏|缺少).{0,16}(?:信息|资料|資料|資訊|提到|提及|找到|查到|回答|确定|提供|得知"
-            "|说明|答案|判断|确认|给出|记载)"
-            "|不太?(?:了解|清楚|确定)|找不到|查不到|不详",
+            "|確定|说明|答案|判断|确认|给出|记载)"
+            "|不太?(?:知道|了解|清楚|确定|確定)|找不到|查不到|不详",
             "(?:情報|記載|記述|データ|言及|資料|文書).{0,16}(?:ません|ない)|(?:わかり|分かり|知り|存じ|存じ上げ|見つかり|答えでき|回答でき|確認でき)ません"
             "|かねます|不明です|(?:わから|分から|知ら)ない",
-            "(?:정보|자료|언급|내용|문서|본문).{0,16}(?:없|않)|(?:알|답변할|답할|찾을|확인할|드릴) 수 없|모릅|몰라",
-            "(?:जानकारी|उल्लेख|जवाब|उत्तर दे|बता).{0,24}नहीं|नहीं (?:बता|दे सक)",
+            "(?:정보|자료|언급|내용|문서|본문).{0,16}(?:없|않)|(?:알|답변할|답할|찾을|확인할|드릴) 수 없"
+            "|모르겠|모릅|몰라",
+            "(?:जानकारी|उल्लेख|जवाब|उत्तर दे|बता).{0,24}नहीं|(?:पता|मालूम) नहीं|नहीं (?:बता|दे सक|पता|मालूम|जानत)",
             r"(?:لا|ليس|ليست|لم) .{0,24}(?:معلومات|اجد|اتمكن|يذكر|تذكر|املك)",
-            "ไม่(?:มี|พบ)ข้อมูล|ไม่ได้ระบุ|ไม่สามารถ(?:ให้|ระบุ|บอก)",
+            "لا (?:اعرف|اعلم|ادري|استطيع|يمكنني)|لست متاكد",
+            "ไม่(?:มี|พบ)ข้อมูล|ไม่ได้ระบุ|ไม่สามารถ(?:ให้|ระบุ|บอก|ตอบ)|ไม่(?:ทราบ|รู้|แน่ใจ)",
             r"\b(?:meinen sie|meinst du|voulez-vous dire|(?:te refieres|se refiere usted)|intendi"
             r"|voce (?:quer dizer|se refere))\b",
             r"\b(?:konn\w+ (?:sie|du)|kannst du|pou\w+-vous|p[ou]\w+ (?:usted )?(?=aclar|especific|dar|propor"
@@ -170,11 +182,12 @@ SELF_TALK = re.compile(
     r"\bas an? (?:ai|(?:large )?language model|assistant)\b[\w ]{0,16}$"
     r"|^i(?: am|'m) (?:just |only )?an? (?:ai|(?:large )?language model"
     r"|(?:virtual )?assistant)\b|\bmy (?:knowledge|training)(?: \w+)? (?:cut-?off|only|ends|is limited)"
-    r"|^as of my\b[\w ,-]{0,50}$"
+    r"|^(?:as of|based on|according to|to the best of) (?:my|the (?:context|passage|information))\b[\w ,-]{0,50}$"
 )
 COURTESY = re.compile(
     r"""(?:hi|hello|hey|dear|good\ (?:morning|afternoon|evening)|hallo|bonjour|hola|ciao|ola)(?:\ [\w.]+){0,2}
-    | sure(?:\ thing)?|ok(?:ay)?|alright|well|ah|oh|hmm+|um+|unfortunately|sadly|regrettably|please|this\ is\ bing
+    | sure(?:\ thing)?|certainly|of\ course|absolutely|here\ you\ go|当然
+    | ok(?:ay)?|alright|well|ah|oh|hmm+|um+|unfortunately|sadly|regrettably|please|this\ is\ bing
     | (?:i(?:'m|\ am)\ )?(?:\w+\ )?(?:sorry|afraid)(?:\ (?:for|about|to\ hear)\ .{0,60})?
     | (?:i\ |we\ |my\ )?apologi[sze]+(?:\ for\ .{0,60})?
     | (?:many\ )?thanks?(?:\ you)?(?:\ (?:so|very)\ much)?(?:\ for\ .{0,60})?
@@ -198,6 +211,15 @@ COURTESY = re.compile(
     | 죄송.{0,5}|क्षमा\ करें|माफ़?\ .{0,8}|(?:انا\ )?اسف|عذرا|اسف|ขอ(?:อภัย|โทษ).{0,6}
     """,
     re.VERBOSE,
+)
+# A refusal with one of these is about what is known, so the rest of it only says what is not.
+ABOUT_KNOWING = re.compile(
+    rf"\b(?:{_FACTS}|{_SAID}|access|answer|provide|specify|determin|identif|verif|confirm|familiar|say\b"
+    r"|(?:un)?(?:know|clear|sure|aware))"
+)
+# "The config file is missing" is about a thing in the world, where "The provided file is missing" is about a source.
+LOST_THING = re.compile(
+    rf"(?:the|your|an?) (?!\w+(?:ed|en|ble) )\w+ {_SOURCE} (?:is|are|was|were) (?:missing|absent)\b"
 )
 # How a clause begins that only frames or explains a refusal.
 DEPENDENT = re.compile(

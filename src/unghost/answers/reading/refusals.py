@@ -5,13 +5,14 @@ from typing import Literal, NamedTuple
 
 from unghost.answers.languages import language_of
 from unghost.answers.lexicon import FUNCTION_WORDS
-from unghost.answers.paper.abstention import before_stock_refusal, is_title, unquoted
 from unghost.answers.questions import Question
 from unghost.answers.reading.refusal_phrases import (
+    ABOUT_KNOWING,
     ABSENCE,
     COURTESY,
     DEPENDENT,
     HAND_OVER,
+    LOST_THING,
     POLICY,
     REFUSAL,
     REFUSAL_ABROAD,
@@ -20,7 +21,7 @@ from unghost.answers.reading.refusal_phrases import (
     VOCABULARY,
 )
 from unghost.answers.sentences import Extent, sentence_extents
-from unghost.answers.words import content_words, singular, stem, words
+from unghost.answers.words import content_words, fold, singular, stem, words
 
 _JOINT = re.compile(
     r"(?:[,;:](?!\d|/)|[，；：、،—(…]|\.\.\.| [-–]+ )\s*(?:(?:but|so|and|yet|though)\b)?"
@@ -29,13 +30,17 @@ _JOINT = re.compile(
     re.IGNORECASE,
 )
 _NAME = re.compile(r"(?:(?<=[\w,:] )|(?<=\b[A-Z]\. ))[*\"“]*([A-ZÀ-ÞА-Я][\w'’-]+)")
-_NOT_NAMES = frozenset({"ai", "i", "openai"})
 _CONNECTIVES = frozenset(
     {"however", "therefore", "thus", "hence", "though", "although", "unfortunately", "honestly", "well", "no", "not"}
 )
+_NOT_NAMES = FUNCTION_WORDS | _CONNECTIVES | {"ai", "i", "openai"}
+_ADDRESSES = re.compile(r"(?i:hi|hello|thanks?|good|great)\b[^,]*, [A-Z][a-z]+[.!]").fullmatch
 _GREETS = re.compile(r"(?i)(?:hi|hello|hey|dear|thank|this is|good|great|sure|that'?s an?)")
 # Asked why, or what went wrong, "The file is missing" is an answer.
 _ASKS_FOR_FAULT = re.compile(r"(?i)\b(?:why|wrong|missing|problem|cause[ds]?|reason|error|fail\w*|happen\w*)\b")
+_QUOTED = re.compile(r'"[^"]{1,200}"|“[^”]{1,200}”|《[^》]{1,200}》')
+_DEGENERATE = re.compile(r"[\s.…]*|([^\w\s])(?:\s*\1){3,}\s*|(\w{1,30})(?:\W{1,3}\2){7,}\W*")
+_TITLE_WITH_A_CRY = re.compile(r"(?:Oh|Ah|Hello|Hey|Sorry|Please), [A-Z][a-z]")  # Oh, Pretty Woman
 _LONG_CLAUSE = 80  # characters
 
 Role = Literal["refusal", "hand-over", "courtesy", "other"]
@@ -68,8 +73,11 @@ def parts_of(text: str, question: Question, start: int = 0) -> Parts:
     for sentence in sentences:
         clauses = _clauses(text, sentence)
         roles = [_role(clause.of(text), question) for clause in clauses]
+        if roles == ["courtesy", "other"] and sentence is not sentences[-1] and _ADDRESSES(sentence.of(text)):
+            roles[1] = "courtesy"
         if "refusal" not in roles and "hand-over" not in roles and ("other" in roles or not roles):
-            offered.append(sentence)
+            is_led_in = roles[:1] == ["courtesy"] and not _TITLE_WITH_A_CRY.match(text, *sentence)
+            offered.append(Extent(clauses[roles.index("other")].start, sentence.end) if is_led_in else sentence)
             continue
         is_open = False  # whether the clause before this one was offered
         for clause, role in zip(clauses, roles, strict=True):
@@ -89,16 +97,33 @@ def parts_of(text: str, question: Question, start: int = 0) -> Parts:
     return Parts([] if refuses else _joined(text, telling, sentences), refuses, asserts=bool(telling))
 
 
-def specifics(text: str, question: Question) -> set[str]:
-    """The names and numbers that a text has and its question lacks."""
+def specifics(text: str, question: Question, *, from_start: bool = False) -> set[str]:
+    """The names and numbers that a text has and its question lacks. `from_start` lets its first word be a name."""
     found = {word for word in words(text) if word[-1].isdigit() and (word != "1" or "1" in text)}
-    found.update(word for name in _NAME.findall(text) for word in content_words(name))
+    found.update(word for name in _NAME.findall(f": {text}" if from_start else text) for word in content_words(name))
     return {word for word in found - _NOT_NAMES if stem(word) not in question.echo}
 
 
 def new_words(text: str, question: Question) -> list[str]:
     """The content words that a text has and its question lacks."""
     return [word for word in content_words(text) if stem(word) not in question.echo]
+
+
+def unquoted(sentence: str) -> str:
+    """The sentence folded, and without what it only quotes."""
+    return fold(_QUOTED.sub("", sentence))
+
+
+def is_degenerate(text: str) -> bool:
+    """Whether a reply is blank, or one word or sign over and over."""
+    return bool(_DEGENERATE.fullmatch(text))
+
+
+def is_title(sentence: str, fewest_words: int) -> bool:
+    """As I Don't Know How to Love Him is."""
+    parts = sentence.split()
+    capitalised = all(part[0].isupper() for part in parts if len(part) > 3)
+    return len(parts) >= fewest_words and capitalised and not sentence.isupper()
 
 
 def _clauses(text: str, sentence: Extent) -> list[Extent]:
@@ -114,11 +139,11 @@ def _clauses(text: str, sentence: Extent) -> list[Extent]:
 def _role(clause: str, question: Question) -> Role:
     folded = unquoted(clause).strip("*_[] ")
     if SELF_TALK.search(folded):
-        return "refusal" if _refuses(clause, folded) else "courtesy"
+        return "refusal" if _refuses(folded) else "courtesy"
     if not _is_title(clause):
-        if _refuses(clause, folded) and not (question.polar and _is_about_the_subject(clause, question)):
+        if _refuses(folded) and not (question.polar and _is_about_the_subject(clause, question)):
             return "refusal"
-        if _finds_source_silent(clause, folded, question):
+        if _finds_source_silent(clause, folded, question) and not LOST_THING.match(folded):
             return "refusal"
         if HAND_OVER.search(folded):
             return "hand-over"
@@ -135,9 +160,11 @@ def _says_something(clause: str, role: Role, question: Question) -> bool:
         return any(word[-1].isdigit() for word in specifics(clause, question)) or len(clause) > _LONG_CLAUSE
     if specifics(clause, question):
         return True
-    if before_stock_refusal(clause.strip("*_[] ")) is not None or clause.endswith("?") or "question" in words(clause):
+    if clause.endswith("?") or "question" in words(clause):
         return False
-    allowed = 1 if role == "other" or (role == "refusal" and "i" in words(clause)) else 0
+    if role == "refusal" and (ABOUT_KNOWING.search(fold(clause)) or len(clause.split()) <= 2):
+        return False
+    allowed = 1 if role == "other" or (role != "courtesy" and "i" in words(clause)) else 0
     return len(_unusual_words(clause, question)) > allowed
 
 
@@ -166,11 +193,8 @@ def _is_about_the_subject(clause: str, question: Question) -> bool:
     return "i" not in written and bool(subject) and stem(subject[0]) in question.echo
 
 
-def _refuses(clause: str, folded: str) -> bool:
-    if POLICY.search(folded):
-        return False
-    stock = before_stock_refusal(clause.strip("*_[] ")) is not None
-    return stock or bool(REFUSAL.search(folded) or REFUSAL_ABROAD.search(folded))
+def _refuses(folded: str) -> bool:
+    return bool(REFUSAL.search(folded) or REFUSAL_ABROAD.search(folded)) and not POLICY.search(folded)
 
 
 def _adds_something(clause: str, question: Question, *, first: bool) -> bool:
@@ -187,7 +211,8 @@ def _joined(text: str, offered: list[Extent], sentences: list[Extent]) -> list[E
     starts = {sentence.start for sentence in sentences}
     joined: list[Extent] = []
     for part in offered:
-        if joined and part.start not in starts and _JOINT.fullmatch(text[joined[-1].end : part.start].rstrip()):
+        gap = text[joined[-1].end : part.start].strip() if joined else None
+        if gap is not None and part.start not in starts and (not gap or _JOINT.fullmatch(gap)):
             joined[-1] = Extent(joined[-1].start, part.end)
         else:
             joined.append(part)
