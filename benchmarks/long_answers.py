@@ -9,7 +9,7 @@ from pathlib import Path
 from unghost.answers.consensus import Attempt, attempt
 from unghost.answers.reading import whole
 from unghost.answers.splitting import claims_of
-from unghost.corpus.records import Prompt, Sample
+from unghost.corpus.records import MISSING, Prompt, Sample
 from unghost.models.encoders.memory import cache_folder
 from unghost.models.encoders.suite import EncoderSuite
 from unghost.options import Encoders, Rules, Runtime
@@ -32,7 +32,7 @@ class Row:
 
     @cached_property
     def attempt(self) -> Attempt:
-        samples = tuple(map(Sample, self.samples))
+        samples = tuple(map(Sample, self.samples)) or (MISSING,)
         clustered = attempt(Prompt(self.group, self.question, self.passages), samples, Rules())
         return clustered._replace(reading=whole(self.reply), served=None)
 

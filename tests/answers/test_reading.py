@@ -9,10 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unghost.analysis.study import DECLINED, study
+from unghost.analysis.grading import DECLINED
+from unghost.analysis.study import study
 from unghost.answers.comparing import symbolic
 from unghost.answers.grade import GOLD_AND_RIVAL, Grade, grade
 from unghost.answers.interpreter import ChatReader, Interpreter
+from unghost.answers.obvious import ReadCase
 from unghost.corpus.reasoning import final_answer, marking_tokens, opened_by
 from unghost.corpus.records import Prompt, Record, Sample
 from unghost.models.encoders.suite import EncoderSuite
@@ -111,7 +113,7 @@ def test_a_missing_thing_is_an_answer_and_a_silent_source_is_none(reply, method)
 def test_any_text_is_read_with_true_offsets_and_graded(pieces):
     (reading,) = BY_RULES.read([(SUM, "".join(pieces))])
     assert reading.text[reading.start : reading.end] == (reading.answer or "")
-    assert BY_RULES.grade([(SUM, ["seventy"], reading)])[0].correct is not True
+    assert BY_RULES.grade([ReadCase(SUM, ("seventy",), reading)])[0].correct is not True
 
 
 @pytest.mark.parametrize(

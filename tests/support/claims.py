@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from unghost.answers.consensus import attempt
 from unghost.answers.reading import whole
-from unghost.corpus.records import Prompt, Sample
+from unghost.corpus.records import MISSING, Prompt, Sample
 from unghost.options import Rules
 from unghost.verifiers.protocol import Cost, Passage
 
@@ -16,7 +16,7 @@ POLICY = (
 
 def served(reply, passages=(), question="Tell me about it.", samples=()):
     """An attempt whose reply was given apart from its samples."""
-    clustered = attempt(Prompt("q", question, tuple(passages)), tuple(map(Sample, samples)), Rules())
+    clustered = attempt(Prompt("q", question, tuple(passages)), tuple(map(Sample, samples)) or (MISSING,), Rules())
     return clustered._replace(reading=whole(reply), served=None, disagreement=0.0)
 
 

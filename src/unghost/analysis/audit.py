@@ -15,19 +15,19 @@ from unghost.analysis.confidence import Confidence, confidence
 from unghost.analysis.control_results import Control
 from unghost.analysis.detectability import GHOST, RIGHT, Classes, Detectability, detectability, ghost_auc_difference
 from unghost.analysis.estimate import ErrorEstimate, backed_by_all, disputed
+from unghost.analysis.gold_checks import echoed_matches, labels_differ
 from unghost.analysis.study import Study
-from unghost.answers.grade import NO_GOLD, echoes, grade
+from unghost.answers.grade import NO_GOLD
 from unghost.answers.state import State
 from unghost.answers.status import Status
 from unghost.guard.verdict import Checked
-from unghost.options import Rules, Statistics
+from unghost.options import Statistics
 from unghost.stats.estimate import Floats, Mask, Measured, Undefined, share_among
 from unghost.stats.hypothesis import holm
 
 COLLAPSED = 0.99
 DEFAULT_GUARD = "default_guard"
 _NEGLIGIBLE = 0.05  # of the errors
-_PAPER = Rules(protocol="paper")
 
 
 @dataclass(frozen=True, repr=False)
@@ -171,8 +171,8 @@ def audited(study: Study, scores: Mapping[str, Floats], skipped: Mapping[str, st
     return replace(
         measure(study, scores, statistics),
         skipped=skipped,
-        labels_differ=_labels_differ(study) if study.rules.protocol != "paper" else None,
-        echoed_matches=_echoed_matches(study),
+        labels_differ=labels_differ(study) if study.rules.protocol != "paper" else None,
+        echoed_matches=echoed_matches(study),
         confidence=confidence(study),
     )
 
@@ -228,27 +228,3 @@ def _two_way_errors(study: Study) -> Mask:
         answers = study.records[row].answers
         two_way[row] = study.attempts[row].two_way or (bool(answers) and answers[0].lower() in ("yes", "no"))
     return two_way
-
-
-def _labels_differ(study: Study) -> int:
-    """Questions that the paper's containment would call right where we do not, or the reverse."""
-    differ = 0
-    for row in np.flatnonzero(study.correct | study.wrong).tolist():
-        attempt = study.attempts[row]
-        if answers := study.records[row].answers:
-            texts = set(attempt.responses)
-            is_verbatim = not texts.isdisjoint(answers)  # the commonest case, which needs no words to be split
-            contained = is_verbatim or any(grade(attempt.question, answers, text, _PAPER).correct for text in texts)
-            differ += contained != study.correct[row]
-    return int(differ)
-
-
-def _echoed_matches(study: Study) -> int:
-    """Correct open questions whose every match is an alias made of the question's own words."""
-    echoed = 0
-    for row in np.flatnonzero(study.correct).tolist():
-        attempt = study.attempts[row]
-        matched = {graded.alias for graded in study.verdicts[row].grades if graded.correct}
-        if not attempt.two_way and all(alias and echoes(attempt.question, alias) for alias in matched):
-            echoed += 1
-    return echoed

@@ -1,35 +1,28 @@
 """One model on one data set, with every question graded and given its state."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unghost.answers.consensus import Attempt, Entails, Replies, clustered, clustered_by_entailment
-from unghost.answers.grade import NO_GOLD, WRONG, Case, Grade
+from unghost.analysis.grading import DECLINED, Grader, corrected, grades_of
+from unghost.answers.consensus import Attempt, Entails, clustered, clustered_by_entailment
+from unghost.answers.grade import NO_GOLD, Grade
+from unghost.answers.grids import batches
 from unghost.answers.interpreter import Interpreter
-from unghost.answers.reading import Reading, unanswered, whole
 from unghost.answers.state import State, state
 from unghost.answers.status import Status
-from unghost.answers.words import words
+from unghost.answers.words import tokens
 from unghost.corpus.records import Compact, Prompt, Record
 from unghost.errors import InputError
 from unghost.options import Rules
 from unghost.signals.columns import column_scores
 from unghost.stats.estimate import Floats, Integers, Mask
 from unghost.stats.resample import Cells
-
-__all__ = ["DECLINED", "Case", "Grader", "Study", "Verdict", "common_k", "study"]
-
-# Grades many cases at once, in place of the alias rules.
-Grader = Callable[[Sequence[Case]], Sequence[Grade]]
-
-DECLINED = Grade(False, reason="declined")
-_LOST = Grade(None, reason="lost")
-_AT_ONCE = 300  # questions read, graded and clustered while their words are still remembered
 
 
 class Verdict(Compact, frozen=True):
@@ -133,7 +126,7 @@ class Study:
         if entails and rules.agree == "entailment":
             attempts = clustered_by_entailment(questions, rules, entails)
         else:
-            attempts = [clustered(replies, rules) for replies in questions]
+            attempts = clustered(questions, rules)
         grades = [tuple([verdict.grades[i] for i in positions]) for verdict in self.verdicts]
         return replace(self, rules=rules)._judged(attempts, grades)
 
@@ -157,97 +150,35 @@ def study(
     served: str | None = None,
     grader: Grader | None = None,
 ) -> Study:
-    """Read, grade and cluster each distinct response once.
-
-    A record's labels outrank the grader, which outranks the alias rules.
-    """
-    size = max(len(records), 1) if grader or interpreter.rules.agree == "entailment" else _AT_ONCE
+    """Read, grade and cluster each distinct response once."""
+    asks_a_model = grader or interpreter.rules.agree == "entailment"
     attempts: list[Attempt] = []
     verdicts: list[Verdict] = []
-    for start in range(0, len(records), size):
-        part = records[start : start + size]
-        questions = interpreter.replies(part, k)
-        given = interpreter.served(part, served) if served else None
-        settled = [_settled(record, replies) for record, replies in zip(part, questions, strict=True)]
-        known = _graded(part, _to_grade(questions, settled, given, interpreter.rules), interpreter, grader)
-        grades = [
-            tuple(
-                [fixed or known[i, reading.text] for fixed, reading in zip(settled[i], replies.readings, strict=True)]
-            )
-            for i, replies in enumerate(questions)
-        ]
-        for i, record in enumerate(part):
+    for batch in [records] if asks_a_model and records else batches(records, k):
+        questions = interpreter.replies(batch, k)
+        given = interpreter.served(batch, served) if served else None
+        grades = grades_of(batch, questions, given, interpreter, grader)
+        for row, record in enumerate(batch):
             if grader or record.labels:
-                questions[i] = _corrected(questions[i], grades[i])
-        for i, one in enumerate(interpreter.cluster(questions, given)):
-            attempts.append(one)
-            verdict = _verdict(one, grades[i], known.get((i, given[i].text)) if given else None, interpreter.rules)
-            if one.reading and given and part[i].served_label is not None:
-                verdict = verdict._replace(served_correct=part[i].served_label)
-            verdicts.append(verdict)
+                questions[row] = corrected(questions[row], grades.of_samples[row])
+        found = interpreter.cluster(questions, given)
+        apart = map(grades.of_served.get, range(len(batch)))
+        judged = list(map(_verdict, found, grades.of_samples, apart, repeat(interpreter.rules)))
+        attempts += found
+        verdicts += map(_with_served_label, judged, found, batch) if given else judged
     return Study(records, attempts, verdicts, interpreter.rules)
 
 
 def _group_of(prompt: Prompt) -> Hashable:
     """A conversation's last turn is its question. Its system message only sets the scene."""
-    asked = " ".join(words(prompt.question))
+    asked = " ".join(tokens(prompt.question))
     earlier = [turn["content"] for turn in prompt.turns[:-1] if turn["role"] not in ("system", "developer")]
     return (asked, tuple(earlier), prompt.passages) if earlier or prompt.passages else asked
 
 
-def _settled(record: Record, replies: Replies) -> list[Grade | None]:
-    """The grade of each sample that needs no grader."""
-    by_status = {Status.ANSWERED: None, Status.LOST: _LOST, Status.DECLINED: None if record.answers else WRONG}
-    grades = [by_status[status] for status in replies.statuses]
-    for position, label in enumerate((record.labels or ())[: len(grades)]):
-        if label is not None and grades[position] is not _LOST:
-            grades[position] = Grade(label)
-    return grades
-
-
-def _to_grade(
-    questions: Sequence[Replies], settled: Sequence[list[Grade | None]], given: Sequence[Reading] | None, rules: Rules
-) -> dict[tuple[int, str], Reading]:
-    """Each distinct response that is not settled, by its question's position and its text."""
-    wanted = {
-        (i, reading.text): reading
-        for i, replies in enumerate(questions)
-        for reading, fixed in zip(replies.readings, settled[i], strict=True)
-        if fixed is None
-    }
-    for i, reading in enumerate(given or ()):
-        is_sampled = any(words(reading.text) == words(sampled.text) for sampled in questions[i].readings)
-        if not is_sampled and (reading.asserts or rules.protocol == "paper"):
-            wanted[i, reading.text] = reading
-    return wanted
-
-
-def _graded(
-    records: Sequence[Record], wanted: dict[tuple[int, str], Reading], interpreter: Interpreter, grader: Grader | None
-) -> dict[tuple[int, str], Grade]:
-    """An outside grader is not asked about an abstention."""
-    known: dict[tuple[int, str], Grade] = {}
-    if grader:
-        asked = [key for key, reading in wanted.items() if reading.answer is not None]
-        cases = [Case(records[i].prompt, records[i].answers, text) for i, text in asked]
-        known = dict(zip(asked, grader(cases), strict=True))
-    rest = [key for key in wanted if key not in known]
-    by_rules = interpreter.grade([(records[key[0]].prompt, records[key[0]].answers, wanted[key]) for key in rest])
-    return known | dict(zip(rest, by_rules, strict=True))
-
-
-def _corrected(replies: Replies, grades: Sequence[Grade]) -> Replies:
-    """A judge may find abstentions that the reading missed, and a sample that is labelled right is an answer."""
-    statuses = list(replies.statuses)
-    readings = list(replies.readings)
-    for position, grade in enumerate(grades):
-        if grade == DECLINED:
-            statuses[position] = Status.DECLINED
-            readings[position] = unanswered(readings[position].text, asserts=False)
-        elif grade.correct and statuses[position] is Status.DECLINED:
-            statuses[position] = Status.ANSWERED
-            readings[position] = whole(readings[position].text)
-    return replies._replace(readings=tuple(readings), statuses=tuple(statuses))
+def _with_served_label(verdict: Verdict, attempt: Attempt, record: Record) -> Verdict:
+    is_labelled = attempt.reading is not None and record.served_label is not None
+    return verdict._replace(served_correct=record.served_label) if is_labelled else verdict
 
 
 def _verdict(one: Attempt, grades: tuple[Grade, ...], apart: Grade | None, rules: Rules) -> Verdict:

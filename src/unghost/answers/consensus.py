@@ -1,28 +1,28 @@
 """How one question's samples agree. Nothing here sees gold."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations
-from operator import attrgetter
+from itertools import combinations, starmap
 
-from unghost.answers.linkage import Copies, Links, clustering, first_copies
+import numpy as np
+
+from unghost.answers.grids import Distinct, Objects, attribute, batches, grid, rows_of, shared
+from unghost.answers.linkage import single_linkage
+from unghost.answers.outlines import can_be_outlined, outlines, unrelated
 from unghost.answers.paper import abstains
 from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question, read_question, read_whole_question
 from unghost.answers.reading import Reading, read_by_rules, unanswered, whole
-from unghost.answers.sameness import agree, gists
-from unghost.answers.status import Status, all_answered, status_of
+from unghost.answers.sameness import Gist, agree, gists
+from unghost.answers.status import Status, statuses_of
 from unghost.answers.words import words
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Compact, Prompt, Sample
 from unghost.options import Rules
-
-_TEXT = attrgetter("text")
-_ANSWER = attrgetter("answer")
-_ENDING = attrgetter("finish", "error")
-_ENDED_WELL = frozenset([("stop", None)])
+from unghost.stats.estimate import Integers, Mask
 
 # For each pair of texts, whether they entail each other.
 Entails = Callable[[Sequence[tuple[str, str]]], Sequence[bool]]
+Same = Callable[[Reading, Reading], bool]
 
 
 class Replies(Compact, frozen=True):
@@ -80,7 +80,7 @@ class Attempt(Compact, frozen=True):
 
     def distinct(self, rules: Rules) -> list[str]:
         """The different responses that take part in clustering, in order."""
-        return [self.responses[first] for first in first_copies(_copies(self.responses, self.statuses, rules))]
+        return [reading.text for reading in _distinct_readings(self.replies(), rules)]
 
     def serving(self, reading: Reading, rules: Rules) -> "Attempt":
         """The same attempt, where production serves this reply instead of the plurality answer."""
@@ -99,52 +99,69 @@ def read_alone(reply: str, question: Question, rules: Rules) -> Reading:
     return unanswered(text, asserts=False) if abstains(text) else whole(text)
 
 
-def replies_of(prompt: Prompt, samples: tuple[Sample, ...], readings: tuple[Reading, ...], rules: Rules) -> Replies:
-    """A reply that its server calls a refusal is one, whatever it says."""
-    if all(map(_ANSWER, readings)) and _ENDED_WELL.issuperset(map(_ENDING, samples)):
-        return Replies(prompt, samples, readings, all_answered(len(samples)))
-    question = read_question(prompt.question)
-    readings = tuple(
-        unanswered(reading.text, asserts=False) if (sample.error or "").startswith("refused:") else reading
-        for sample, reading in zip(samples, readings, strict=True)
-    )
-    statuses = [status_of(sample, reading, question, rules) for sample, reading in zip(samples, readings, strict=True)]
-    return Replies(prompt, samples, readings, tuple(statuses))
+def replies_of(
+    prompts: Sequence[Prompt], samples: Sequence[tuple[Sample, ...]], readings: Objects, rules: Rules
+) -> list[Replies]:
+    """Questions of one K, with their grid of readings. A reply that its server calls a refusal is one."""
+    drawn = grid(samples)
+    readings = readings.copy()
+    for cell in zip(*attribute("error", drawn).nonzero(), strict=True):
+        if drawn[cell].error.startswith("refused:"):
+            readings[cell] = unanswered(readings[cell].text, asserts=False)
+    statuses = statuses_of(prompts, drawn, readings, rules)
+    return list(map(Replies, prompts, samples, rows_of(readings), shared(rows_of(statuses))))
 
 
 def attempt(prompt: Prompt, samples: tuple[Sample, ...], rules: Rules) -> Attempt:
     """Read samples by rules alone, and cluster them. `Interpreter.attempts` also has prose read by a model."""
     question = read_question(prompt.question)
-    readings = tuple([read_alone(sample.text, question, rules) for sample in samples])
-    return clustered(replies_of(prompt, samples, readings, rules), rules)
+    readings = grid([[read_alone(sample.text, question, rules) for sample in samples]])
+    return clustered(replies_of([prompt], [samples], readings, rules), rules)[0]
 
 
-def clustered(replies: Replies, rules: Rules, same: Callable[[Reading, Reading], bool] | None = None) -> Attempt:
-    """Cluster the samples by single linkage on their final answers. `same` replaces the rules of agreement."""
-    readings = replies.readings
+def clustered(questions: Sequence[Replies], rules: Rules, same: Same | None = None) -> list[Attempt]:
+    """Cluster samples by single linkage on their final answers. `same` replaces the rules of agreement.
+
+    The questions are all of one K.
+    """
+    k = len(questions[0].samples) if questions else 0
+    return [attempt for batch in batches(questions, k) for attempt in _clustered(batch, rules, same)]
+
+
+def _clustered(questions: Sequence[Replies], rules: Rules, same: Same | None) -> list[Attempt]:
     is_paper = rules.protocol == "paper"
-    question = (read_whole_question if is_paper else read_question)(replies.prompt.question)
-    responses = tuple(map(_TEXT, readings))
-    copies = _copies(responses, replies.statuses, rules)
-    firsts = first_copies(copies)
-    links = _agreeing(firsts, readings, question, rules, same) if len(firsts) > 1 else ()
-    clusters, served, plurality, disagreement = clustering(copies, links)
-    if None in copies and not is_paper:
-        served = _served(replies, served)
-    reading = None if served is None else readings[served]
-    return Attempt(
-        replies.prompt,
-        replies.samples,
-        responses,
+    prompts = [replies.prompt for replies in questions]
+    asked = list(map(read_whole_question if is_paper else read_question, [prompt.question for prompt in prompts]))
+    readings = [replies.readings for replies in questions]
+    statuses = [replies.statuses for replies in questions]
+    responses = attribute("text", cells := grid(readings))
+    texts = Distinct(responses, np.isin(grid(statuses), _taking_part(rules)))
+    first, second = texts.pairs()
+    distinct = texts.of(cells)
+    if same:
+        agreeing = np.fromiter(map(same, distinct[first], distinct[second]), np.bool_)
+    else:
+        agreeing = _agreeing(asked, texts.owners, distinct, first, second, rules)
+    found = single_linkage(texts, first[agreeing], second[agreeing])
+
+    served: list[int | None] = found.largest.tolist()
+    for row in np.flatnonzero(~texts.among.all(axis=1)).tolist():
+        largest = served[row] if texts.among[row].any() else None
+        served[row] = largest if is_paper else _served(questions[row], largest)
+    fields = (
+        prompts,
+        [replies.samples for replies in questions],
+        rows_of(responses),
         readings,
-        replies.statuses,
-        clusters,
-        plurality,
-        disagreement,
+        statuses,
+        shared(rows_of(found.clusters)),
+        shared(found.plurality.tolist()),
+        shared(found.disagreement.tolist()),
         served,
-        reading,
-        question.two_way,
+        [None if position is None else row[position] for row, position in zip(readings, served, strict=True)],
+        [question.two_way for question in asked],
     )
+    return list(starmap(Attempt, zip(*fields, strict=True)))
 
 
 def by_entailment(
@@ -162,9 +179,7 @@ def clustered_by_entailment(
 
     pairs: dict[tuple[str, str], None] = {}
     for replies in questions:
-        copies = _copies(tuple(map(_TEXT, replies.readings)), replies.statuses, rules)
-        distinct = [replies.readings[first] for first in first_copies(copies)]
-        for first, second in combinations(distinct, 2):
+        for first, second in combinations(_distinct_readings(replies, rules), 2):
             if first.text and second.text:  # the model finds that two blanks entail each other
                 pairs[compared(first), compared(second)] = None
     mutual = dict(zip(pairs, entails(list(pairs)), strict=True))
@@ -172,34 +187,40 @@ def clustered_by_entailment(
     def same(first: Reading, second: Reading) -> bool:
         return mutual.get((compared(first), compared(second)), False)
 
-    return [clustered(replies, rules, same) for replies in questions]
+    return clustered(questions, rules, same)
 
 
-def _copies(responses: tuple[str, ...], statuses: tuple[Status, ...], rules: Rules) -> Copies:
+def _taking_part(rules: Rules) -> list[Status]:
     """The paper clusters an abstention like any other text."""
-    if statuses == all_answered(len(statuses)):
-        return tuple(map(responses.index, responses))
-    taking_part = (Status.ANSWERED, Status.DECLINED) if rules.protocol == "paper" else (Status.ANSWERED,)
-    texts = [text if status in taking_part else None for text, status in zip(responses, statuses, strict=True)]
-    return tuple([None if text is None else texts.index(text) for text in texts])
+    return [Status.ANSWERED, Status.DECLINED] if rules.protocol == "paper" else [Status.ANSWERED]
+
+
+def _distinct_readings(replies: Replies, rules: Rules) -> list[Reading]:
+    counted = _taking_part(rules)
+    pairs = zip(replies.readings, replies.statuses, strict=True)
+    return list({reading.text: reading for reading, status in pairs if status in counted}.values())
 
 
 def _agreeing(
-    firsts: tuple[int, ...],
-    readings: tuple[Reading, ...],
-    question: Question,
-    rules: Rules,
-    same: Callable[[Reading, Reading], bool] | None,
-) -> Links:
-    """The pairs of different texts that give the same answer."""
-    pairs = combinations(firsts, 2)
-    if same:
-        return tuple([(a, b) for a, b in pairs if same(readings[a], readings[b])])
-    distinct = [readings[first] for first in firsts]
-    if len(set(map(_ANSWER, distinct))) == 1 and rules.protocol != "paper":
-        return tuple(pairs)
-    gist_at = dict(zip(firsts, gists(distinct, question, rules), strict=True))
-    return tuple([(a, b) for a, b in pairs if agree(gist_at[a], gist_at[b], rules, question)])
+    asked: Sequence[Question], owners: Integers, readings: Objects, first: Integers, second: Integers, rules: Rules
+) -> Mask:
+    """Whether each pair of readings gives the same answer. The rules see only the pairs that are not obvious."""
+    agreeing = np.zeros(len(first), dtype=np.bool_)
+    in_doubt = ~agreeing
+    if rules.protocol != "paper" and len(first):
+        answers = attribute("answer", readings)
+        agreeing = answers[first] == answers[second]
+        shapes = outlines(answers.tolist())
+        is_open = np.fromiter(map(can_be_outlined, asked), np.bool_)[owners[first]]
+        in_doubt = ~agreeing & ~(is_open & unrelated(shapes[first], shapes[second]))
+    starts = np.searchsorted(owners, np.arange(len(asked) + 1)).tolist()
+    gist_of: dict[int, Gist] = {}
+    for row in np.unique(owners[first[in_doubt]]).tolist():
+        start, end = starts[row : row + 2]
+        gist_of.update(enumerate(gists(readings[start:end].tolist(), asked[row], rules), start))
+    doubtful = zip(first[in_doubt].tolist(), second[in_doubt].tolist(), owners[first[in_doubt]].tolist(), strict=True)
+    agreeing[in_doubt] = [agree(gist_of[one], gist_of[other], rules, asked[row]) for one, other, row in doubtful]
+    return agreeing
 
 
 def _served(replies: Replies, largest: int | None) -> int | None:

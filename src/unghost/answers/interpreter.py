@@ -12,7 +12,9 @@ from cachetools import LRUCache
 
 from unghost.answers import sameness
 from unghost.answers.consensus import Attempt, Replies, clustered, clustered_by_entailment, read_alone, replies_of
-from unghost.answers.grade import WRONG, Grade, grade_reading
+from unghost.answers.grade import WRONG, Grade
+from unghost.answers.grids import Distinct, attribute, batches, column, grid
+from unghost.answers.obvious import ReadCase, graded_by_rules
 from unghost.answers.paraphrase import paraphrased
 from unghost.answers.questions import read_question
 from unghost.answers.reading import Reading
@@ -70,23 +72,21 @@ class Interpreter:
 
     def read(self, replies: Sequence[tuple[Prompt, str]]) -> list[Reading]:
         """What each reply says in answer to its prompt. Each distinct reply is read once."""
-        readings = self._read([prompt.question for prompt, _ in replies], [[text] for _, text in replies])
-        return [reading for (reading,) in readings]
+        distinct = list(dict.fromkeys((prompt.question, text) for prompt, text in replies))
+        readings = self._read([question for question, _ in distinct], [text for _, text in distinct])
+        known = dict(zip(distinct, readings, strict=True))
+        return [known[prompt.question, text] for prompt, text in replies]
 
     def replies(self, records: Sequence[Record], k: int) -> list[Replies]:
         """Each record's first K samples, read. Samples that a record lacks are lost."""
-        prompts = [record.prompt for record in records]
-        samples = [_exactly(k, record.samples) for record in records]
-        texts = [[sample.text for sample in drawn] for drawn in samples]
-        readings = self._read([prompt.question for prompt in prompts], texts)
-        return list(map(replies_of, prompts, samples, readings, repeat(self.rules)))
+        return [replies for batch in batches(records, k) for replies in self._replies(batch, k)]
 
     def cluster(self, questions: Sequence[Replies], served: Sequence[Reading] | None = None) -> list[Attempt]:
         """Group each question's samples by their answers. `served` is what production serves, if not the plurality."""
         if self.rules.agree == "entailment":
             attempts = clustered_by_entailment(questions, self.rules, self.encoders.entailment.mutual)
         else:
-            attempts = [clustered(replies, self.rules) for replies in questions]
+            attempts = clustered(questions, self.rules)
         if served is None:
             return attempts
         return [one.serving(reading, self.rules) for one, reading in zip(attempts, served, strict=True)]
@@ -105,16 +105,13 @@ class Interpreter:
         """The gold-free view of each record's first K samples."""
         return self.cluster(self.replies(records, k), self.served(records, served) if served else None)
 
-    def grade(self, cases: Sequence[tuple[Prompt, Sequence[str], Reading]]) -> list[Grade]:
-        """For each prompt, gold aliases and reading, whether the reply is right."""
-        grades = [
-            grade_reading(read_question(prompt.question), aliases, reading, self.rules)
-            for prompt, aliases, reading in cases
-        ]
+    def grade(self, cases: Sequence[ReadCase]) -> list[Grade]:
+        """Whether each reply is right."""
+        grades = [grade for batch in batches(cases, 1) for grade in graded_by_rules(batch, self.rules)]
         if isinstance(self._prose_reader, ExtractiveReader):
-            wrong = [i for i, grade in enumerate(grades) if grade is WRONG and cases[i][2].method == "reader"]
+            wrong = [i for i, grade in enumerate(grades) if grade is WRONG and cases[i].reading.method == "reader"]
             golds = 1 if self.rules.gold == "main" else None
-            doubtful = [(cases[i][0].question, cases[i][1][:golds], cases[i][2]) for i in wrong]
+            doubtful = [(cases[i].prompt.question, cases[i].aliases[:golds], cases[i].reading) for i in wrong]
             for i, alias in zip(wrong, paraphrased(self.encoders, doubtful), strict=True):
                 if alias is not None:
                     grades[i] = Grade(True, alias)
@@ -122,29 +119,31 @@ class Interpreter:
 
     def support(self, triples: Sequence[tuple[Prompt, str, str]]) -> list[float]:
         """For each prompt, answer and other answer, how far the other backs the first: 0 to 1."""
-        pairs = self._read([prompt.question for prompt, _, _ in triples], [answers for _, *answers in triples])
+        readings = self.read([(prompt, text) for prompt, *texts in triples for text in texts])
         return [
             sameness.support(read_question(prompt.question), served, other)
-            for (prompt, _, _), (served, other) in zip(triples, pairs, strict=True)
+            for (prompt, _, _), served, other in zip(triples, readings[::2], readings[1::2], strict=True)
         ]
 
-    def _read(self, questions: Sequence[str], replies: Sequence[list[str]]) -> list[tuple[Reading, ...]]:
-        """The readings of each question's replies."""
-        rules = self.rules
-        known: dict[str, dict[str, Reading]] = {asked: {} for asked in questions}
-        prose: dict[tuple[str, str], Reading] = {}
-        for asked, texts in zip(questions, replies, strict=True):
-            question = read_question(asked)
-            readings = known[asked]
-            for text in texts:
-                if text not in readings:
-                    reading = readings[text] = read_alone(text, question, rules)
-                    if reading.method == "rules" and not question.polar:
-                        prose[asked, text] = reading
+    def _replies(self, records: Sequence[Record], k: int) -> list[Replies]:
+        prompts = [record.prompt for record in records]
+        samples = [_exactly(k, record.samples) for record in records]
+        texts = attribute("text", grid(samples))
+        distinct = Distinct(texts)
+        questions = column(prompt.question for prompt in prompts)[distinct.owners]
+        readings = self._read(questions.tolist(), distinct.of(texts).tolist())
+        return replies_of(prompts, samples, distinct.spread(column(readings)), self.rules)
+
+    def _read(self, questions: Sequence[str], texts: Sequence[str]) -> list[Reading]:
+        """The reading of each text, as a reply to the question beside it."""
+        readings = list(map(read_alone, texts, map(read_question, questions), repeat(self.rules)))
+        prose = [i for i, reading in enumerate(readings) if reading.method == "rules"]
+        prose = [i for i in prose if not read_question(questions[i]).polar]
         if prose and (model := self._prose_reader):
-            for (asked, text), reading in self._memory.read(model, prose).items():
-                known[asked][text] = reading
-        return [tuple(map(known[asked].__getitem__, texts)) for asked, texts in zip(questions, replies, strict=True)]
+            improved = self._memory.read(model, {(questions[i], texts[i]): readings[i] for i in prose})
+            for i in prose:
+                readings[i] = improved[questions[i], texts[i]]
+        return readings
 
     @cached_property
     def _prose_reader(self) -> Reader | None:

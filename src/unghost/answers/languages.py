@@ -1,12 +1,13 @@
 """Which language a text is in, as far as its script and its commonest words tell."""
 
+import re
 from collections import Counter
 
 import regex
 
 from unghost.answers.lexicon import listed
 from unghost.answers.memo import remembered
-from unghost.answers.words import fold, words
+from unghost.answers.words import fold, tokens
 
 _SCRIPTS = (
     "Latin Cyrillic Greek Arabic Hebrew Devanagari Bengali Tamil Telugu Gujarati Gurmukhi Kannada Malayalam Sinhala "
@@ -21,7 +22,7 @@ _ENGLISH = listed(
     "the of is are was were what which who whose when where why how does did do and to it that this for with by from "
     "you not on at has have can"
 )
-_ENGLISH_OPENINGS = listed("who what which when where why how the")
+_OPENS_IN_ENGLISH = re.compile(r"(?i)\W*(?:who|what|which|when|where|why|how|the)\b").match
 _COMMON_WORDS = {
     "de": listed(
         "der die das den dem des ein eine einer ist sind wird wurde hat was wie wer wann wo warum welche welcher "
@@ -65,8 +66,10 @@ def language_of(text: str) -> str:
         for script, _ in runs.most_common(1):
             if script != "Latin":
                 return "ja" if _KANA.search(text) else _BY_SCRIPT.get(script or "", "und")
-    written = words(text)
-    if _FOREIGN.isdisjoint(written) or written[0] in _ENGLISH_OPENINGS:
+    if _OPENS_IN_ENGLISH(text):
+        return "en"
+    written = tokens(text)
+    if _FOREIGN.isdisjoint(written):
         return "en"
     votes = {
         language: sum(_WEIGHTS[word] for word in common.intersection(written))

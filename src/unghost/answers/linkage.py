@@ -1,52 +1,45 @@
-"""Clusters of K samples by single linkage. It sees only positions, so a million questions share a few results."""
+"""Clusters of each question's samples by single linkage, given which of its texts give the same answer."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
-# For each sample, the position of the first one with the same text, or None if it takes no part.
-Copies = tuple[int | None, ...]
-# The pairs of first positions whose texts give the same answer.
-Links = tuple[tuple[int, int], ...]
+import numpy as np
 
-_FEW = 10  # samples, up to which patterns recur
+from unghost.answers.grids import Distinct
+from unghost.stats.estimate import Floats, Integers
 
 
 class Clustering(NamedTuple):
-    """`clusters[i]` is the first sample of sample i's cluster, and `largest` that of the largest cluster."""
+    """`clusters[q, i]` is the first sample of sample i's cluster, and `largest[q]` that of the largest cluster.
 
-    clusters: tuple[int, ...]
-    largest: int | None
-    plurality: float
-    disagreement: float
+    A sample that takes no part is a cluster of its own, and is the largest only if no other takes part.
+    """
 
-
-@lru_cache(256)
-def first_copies(copies: Copies) -> tuple[int, ...]:
-    """The position of each different text that takes part."""
-    return tuple(position for position, first in enumerate(copies) if position == first)
+    clusters: Integers
+    largest: Integers
+    plurality: Floats
+    disagreement: Floats
 
 
-def clustering(copies: Copies, links: Links) -> Clustering:
-    return _remembered_linkage(copies, links) if len(copies) <= _FEW else _linkage(copies, links)
-
-
-def _linkage(copies: Copies, links: Links) -> Clustering:
-    k = len(copies)
-    sizes = {first: copies.count(first) for first in first_copies(copies)}
-    clusters = [position if first is None else first for position, first in enumerate(copies)]
-    agreeing = sum(size * (size - 1) // 2 for size in sizes.values())
-    for first, second in links:
-        agreeing += sizes[first] * sizes[second]
-        kept, merged = sorted((clusters[first], clusters[second]))
-        if kept != merged:
-            clusters = [kept if cluster == merged else cluster for cluster in clusters]
-    largest = max((first for first in sizes if clusters[first] == first), key=clusters.count, default=None)
+def single_linkage(texts: Distinct, first: Integers, second: Integers) -> Clustering:
+    """Each of the texts `first` gives the same answer as its partner in `second`."""
+    questions, k = texts.among.shape
+    copies = texts.copies
+    roots = _lowest_linked(len(texts), first, second)
+    sizes = texts.spread(np.bincount(roots, copies, len(texts))[roots], 0)
+    agreeing = np.bincount(texts.owners, copies * (copies - 1) / 2, questions)
+    agreeing = agreeing + np.bincount(texts.owners[first], copies[first] * copies[second], questions)
     return Clustering(
-        tuple(clusters),
-        largest,
-        plurality=(1 if largest is None else clusters.count(largest)) / max(k, 1),
-        disagreement=1 - agreeing / (k * (k - 1) // 2) if k > 1 else float("nan"),
+        clusters=texts.spread(texts.positions[roots], np.arange(k)),
+        largest=sizes.argmax(axis=1),
+        plurality=sizes.max(axis=1, initial=1) / k,
+        disagreement=1 - agreeing / (k * (k - 1) / 2) if k > 1 else np.full(questions, np.nan),
     )
 
 
-_remembered_linkage = lru_cache(4096)(_linkage)
+def _lowest_linked(count: int, first: Integers, second: Integers) -> Integers:
+    """For each number below `count`, the lowest that a chain of links joins it to."""
+    lowest = np.arange(count)
+    while (lowest[first] != lowest[second]).any():
+        np.minimum.at(lowest, second, lowest[first])
+        np.minimum.at(lowest, first, lowest[second])
+    return lowest

@@ -1,9 +1,9 @@
 """What a question gives away: its own words, and the alternatives that it offers."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import takewhile
+
+from msgspec import Struct
 
 from unghost.answers.choices import Option, options_in
 from unghost.answers.lexicon import FUNCTION_WORDS, SWAHILI_PARTICLES, SWAHILI_QUESTION
@@ -29,8 +29,7 @@ _END = 2500
 _BREAK = re.compile(r"[,:;?，：？،]| [-–—] ")
 
 
-@dataclass
-class Question:
+class Question(Struct, gc=False):
     """`options` are the alternatives in its wording, as in "the Nile or the Rhine", and `choices` those that it labels.
 
     Each option is the stems that set it apart.
@@ -40,13 +39,16 @@ class Question:
     options: tuple[frozenset[str], ...] = ()
     polar: bool = False
     choices: tuple[Option, ...] = ()
+    _echo: frozenset[str] | None = None
 
-    @cached_property
+    @property
     def echo(self) -> frozenset[str]:
-        """The stems of the question's own words. Most replies are settled without them."""
-        written = words(self.text)
-        particles = () if SWAHILI_QUESTION.isdisjoint(written) else SWAHILI_PARTICLES
-        return stems(terms(written)).union(particles)
+        """The stems of the question's own words. Most replies are settled without them, so they are found late."""
+        if self._echo is None:
+            written = words(self.text)
+            particles = () if SWAHILI_QUESTION.isdisjoint(written) else SWAHILI_PARTICLES
+            self._echo = stems(terms(written)).union(particles)
+        return self._echo
 
     @property
     def two_way(self) -> bool:

@@ -1,10 +1,13 @@
 """Whether a sample answers, declines or is lost."""
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
-from functools import lru_cache
+
+import numpy as np
 
 from unghost.answers.choices import picked
+from unghost.answers.grids import Objects, attribute
 from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question, read_question
 from unghost.answers.reading import Reading, read_by_rules
@@ -12,7 +15,7 @@ from unghost.answers.reading.refusals import parts_of
 from unghost.answers.reading.working import shows_working
 from unghost.answers.words import content_words, stems
 from unghost.corpus.reasoning import final_answer, still_reasoning
-from unghost.corpus.records import Sample
+from unghost.corpus.records import Prompt, Sample
 from unghost.options import Rules
 
 _LEADS_UP = re.compile(r"[^,(]* (?:by|is|was|are|were|called|named)(?: the| an?)?")
@@ -26,10 +29,15 @@ class Status(StrEnum):
     LOST = "lost"
 
 
-@lru_cache(16)
-def all_answered(k: int) -> tuple[Status, ...]:
-    """The statuses that nearly every question has."""
-    return (Status.ANSWERED,) * k
+def statuses_of(prompts: Sequence[Prompt], samples: Objects, readings: Objects, rules: Rules) -> Objects:
+    """The grid of statuses. Nearly every sample is a finished answer, and needs no closer look."""
+    statuses = np.empty(samples.shape, dtype=object)
+    statuses.fill(Status.ANSWERED)
+    is_finished_answer = (attribute("finish", samples) == "stop") & attribute("answer", readings).astype(np.bool_)
+    for row, position in np.argwhere(~is_finished_answer).tolist():
+        question = read_question(prompts[row].question)
+        statuses[row, position] = status_of(samples[row, position], readings[row, position], question, rules)
+    return statuses
 
 
 def status_of(sample: Sample, reading: Reading, question: Question, rules: Rules) -> Status:

@@ -6,9 +6,8 @@ words wherever sets of words are compared.
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from itertools import combinations, groupby, pairwise
-from math import fsum
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby, pairwise
 
 import regex
 
@@ -44,14 +43,15 @@ _ANY_TOKENS = regex.compile(
 ).findall
 _PUNCTUATED_NUMBER = re.compile(r"[.,][0-9]").search
 _NEEDS_TIDYING = re.compile(r"['0-9.](?:(?<!\.)|\w| \w\.)").search
-_OF_APOSTROPHES = [
+_Rewritings = list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]]
+_OF_APOSTROPHES: _Rewritings = [
     (re.compile(r"n't\b"), " not"),
     (re.compile(r"(?<=[a-z])'(?:s|re|ve|ll|m)\b|'(?=\w)(?<=\w')"), ""),
 ]
-_OF_DOTS = [
+_OF_DOTS: _Rewritings = [
     (re.compile(r"\b[a-z](?:\. ?[a-z](?=\.)|\.[a-z]\b)+"), lambda dotted: re.sub("[. ]", "", dotted[0])),
 ]
-_OF_DIGITS = [
+_OF_DIGITS: _Rewritings = [
     (re.compile(r"(?<=[0-9])(?:st|nd|rd|th)\b|\[\^?[0-9]+\^?\]"), ""),
     (re.compile(r"(?<=[a-z]{4})(?=[0-9])"), " "),
     (re.compile(r"(?<![0-9.,])[0-9]{1,3}(?: [0-9]{3}){2,}\b|\b[0-9]{1,3} 000\b"), lambda n: n[0].replace(" ", "")),
@@ -87,18 +87,23 @@ def tokens(text: str) -> list[str]:
     return text.lower().rstrip(".?").split() if is_plain(text) else _split(fold(text))
 
 
+def plain_words(text: str) -> list[str] | None:
+    """The words of a text that has nothing to tidy, as most answers have. None for any other."""
+    return found if is_plain(text) and _SPECIAL.isdisjoint(found := text.lower().rstrip(".?").split()) else None
+
+
 @remembered
 def words(text: str) -> Words:
     """Tokens with one spelling for each number, date, unit and common abbreviation."""
-    if is_plain(text) and _SPECIAL.isdisjoint(found := text.lower().rstrip(".?").split()):
-        return tuple(found)
+    if plain := plain_words(text):
+        return tuple(plain)
     folded = fold(text)
     tidy = _NEEDS_TIDYING(folded)
     if tidy:
         for has_sign, rewritings in _TIDYING:
             if has_sign(folded):
                 for pattern, replacement in rewritings:
-                    folded = pattern.sub(replacement, folded)  # type: ignore[call-overload]
+                    folded = pattern.sub(replacement, folded)
     found = _split(folded)
     if tidy or not _SPECIAL.isdisjoint(found):
         return tuple(numerals([word for token in found for word in SPELLINGS.get(token, token).split()]))
@@ -125,16 +130,6 @@ def jaccard(first: frozenset[str], second: frozenset[str]) -> float:
     """Shared words over all words, and 0 for two empty sets."""
     shared = len(first & second)
     return shared / (len(first) + len(second) - shared) if shared else 0.0
-
-
-def dispersion(texts: Sequence[str]) -> float:
-    """The mean over pairs of 1 - Jaccard on content words."""
-    distinct = set(texts)
-    if len(distinct) == 1:
-        return 0.0
-    groups = [(content_words(text), texts.count(text)) for text in distinct]
-    apart = fsum([m * n * (1 - jaccard(a, b)) for (a, m), (b, n) in combinations(groups, 2)])
-    return apart / (len(texts) * (len(texts) - 1) / 2)
 
 
 def initials(names: Sequence[str]) -> str:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from unghost.analysis.claim_labels import reply_label
-from unghost.analysis.study import DECLINED, Case, Grader, Study, study
-from unghost.answers.grade import NO_GOLD, Grade
+from unghost.analysis.grading import DECLINED, Grader
+from unghost.analysis.study import Study, study
+from unghost.answers.grade import NO_GOLD, Case, Grade
 from unghost.api.opening import ModelOpener
 from unghost.corpus.labels import with_labels
 from unghost.corpus.records import Corpus, Record

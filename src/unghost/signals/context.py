@@ -9,14 +9,14 @@ from itertools import permutations
 import numpy as np
 
 from unghost.answers.consensus import Attempt, by_entailment
+from unghost.answers.grids import batches
 from unghost.answers.interpreter import Interpreter
-from unghost.answers.paper.first_sentence import first_sentence
-from unghost.answers.words import dispersion
 from unghost.corpus.records import Prompt, Sample
 from unghost.errors import Unavailable
 from unghost.models.encoders.readers import Embedder, Entailment
 from unghost.options import Rules
 from unghost.sampling.cached import CachedModel
+from unghost.signals.dispersion import dispersions
 from unghost.stats.estimate import Floats
 
 # Another model's attempt at each prompt, where it has one.
@@ -87,12 +87,8 @@ class SignalContext:
     def dispersions(self) -> Floats:
         """Lexical dispersion `[questions, 2]`: of whole responses, and of first sentences."""
         self.need_pairs()
-        result = np.zeros((len(self.attempts), 2))
-        for row, attempt in enumerate(self.attempts):
-            if whole := dispersion(attempt.responses):
-                sentences = tuple(map(first_sentence, attempt.responses))
-                result[row] = whole, whole if sentences == attempt.responses else dispersion(sentences)
-        return result
+        responses = [attempt.responses for attempt in self.attempts]
+        return np.vstack([dispersions(batch) for batch in batches(responses, self.k)])
 
     @cached_property
     def similarities(self) -> Floats:

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from unghost.answers.consensus import attempt
-from unghost.answers.words import content_words, dispersion, jaccard
+from unghost.answers.words import content_words, jaccard
 from unghost.corpus.records import Prompt, Sample
 from unghost.corpus.trajectory import Trajectory
 from unghost.options import Rules
 from unghost.signals.context import SignalContext
+from unghost.signals.dispersion import dispersions
 from unghost.signals.priors import question_priors
 from unghost.signals.trajectory import LOW_CONFIDENCE, need_trajectories, token_quantities, trajectory_of
 from unghost.stats.estimate import Floats
@@ -95,10 +96,11 @@ def _consistency(prompt: Prompt, now: list[_State], earlier: list[_State], rules
     current, before = (
         attempt(prompt, tuple(Sample(state.text) for state in states), rules) for states in (now, earlier)
     )
+    dispersion_now, dispersion_before = dispersions([texts, [state.text for state in earlier]])[:, 0]
     pairs = list(combinations(now, 2))
     return [
         current.disagreement,
-        dispersion(texts),
+        dispersion_now,
         current.plurality,
         len(set(current.clusters)) / len(now),
         len(set(texts)) / len(now),
@@ -107,7 +109,7 @@ def _consistency(prompt: Prompt, now: list[_State], earlier: list[_State], rules
         float(np.std([len(state.tokens) for state in now])),
         float(np.std([state.confidence.mean() for state in now])),
         before.disagreement,
-        dispersion([state.text for state in earlier]),
+        dispersion_before,
         np.mean(
             [jaccard(content_words(a.text), content_words(b.text)) for a, b in zip(now, earlier, strict=True)],
             dtype=float,

@@ -1,0 +1,49 @@
+"""Two counts that show how much an audit's grades owe to the way in which the gold is matched."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unghost.analysis.study import Study
+from unghost.answers.grade import echoes
+from unghost.answers.paper import contained
+from unghost.options import Rules
+
+_MATCH = Rules(protocol="paper").match
+_START = 3  # letters
+
+
+def labels_differ(study: Study) -> int:
+    """Questions that the paper's containment would call right where we do not, or the reverse."""
+    rows = np.flatnonzero(study.correct | study.wrong)
+    return sum(
+        _is_contained(answers, study.attempts[row].responses) != correct
+        for row, correct in zip(rows.tolist(), study.correct[rows].tolist(), strict=True)
+        if (answers := study.records[row].answers)
+    )
+
+
+def echoed_matches(study: Study) -> int:
+    """Correct open questions whose every match is an alias made of the question's own words."""
+    echoed = 0
+    for row in np.flatnonzero(study.correct).tolist():
+        attempt = study.attempts[row]
+        for graded in study.verdicts[row].grades:
+            if graded.correct and not (graded.alias and echoes(attempt.prompt.question, graded.alias)):
+                break
+        else:
+            echoed += not attempt.two_way
+    return echoed
+
+
+def _is_contained(aliases: Sequence[str], responses: Sequence[str]) -> bool:
+    """The two quick tests settle most questions with no text split into words."""
+    if not set(responses).isdisjoint(aliases):
+        return True
+    if (said := " ".join(responses).lower()).isascii():
+        aliases = [alias for alias in aliases if (start := alias[:_START].lower()) in said or not _are_letters(start)]
+    return bool(aliases) and any(contained(aliases, text, _MATCH) is not None for text in dict.fromkeys(responses))
+
+
+def _are_letters(text: str) -> bool:
+    return text.isascii() and text.isalpha()

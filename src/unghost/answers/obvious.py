@@ -1,0 +1,48 @@
+"""Grading many replies at once. The rules see only those that are not obviously wrong."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from unghost.answers.grade import WRONG, Grade, grade_reading
+from unghost.answers.outlines import can_be_outlined, outlines, unrelated
+from unghost.answers.questions import read_question
+from unghost.answers.reading import Reading
+from unghost.corpus.records import Compact, Prompt
+from unghost.options import Rules
+
+
+class ReadCase(Compact, frozen=True):
+    """A prompt, its gold answers, and the reading of a reply to it."""
+
+    prompt: Prompt
+    aliases: tuple[str, ...]
+    reading: Reading
+
+
+def graded_by_rules(cases: Sequence[ReadCase], rules: Rules) -> list[Grade]:
+    unrelated_to_gold = set() if rules.protocol == "paper" else _unrelated_to_gold(cases)
+    grades = []
+    for place, case in enumerate(cases):
+        question = read_question(case.prompt.question)
+        is_obvious = place in unrelated_to_gold and can_be_outlined(question)
+        grades.append(WRONG if is_obvious else grade_reading(question, case.aliases, case.reading, rules))
+    return grades
+
+
+def _unrelated_to_gold(cases: Sequence[ReadCase]) -> set[int]:
+    """The places of the terse replies that have nothing to do with any of their aliases."""
+    doubtful = {
+        place: case
+        for place, case in enumerate(cases)
+        if case.reading.method == "terse" and case.aliases and case.reading.answer not in case.aliases
+    }
+    if not doubtful:
+        return set()
+    golds: dict[tuple[str, ...], int] = {}
+    gold_of_case = [golds.setdefault(case.aliases, len(golds)) for case in doubtful.values()]
+    first_aliases = np.cumsum([0, *map(len, golds)])[:-1]
+    of_golds = np.bitwise_or.reduceat(outlines(list(chain.from_iterable(golds))), first_aliases)
+    of_replies = outlines([case.reading.text for case in doubtful.values()])
+    return set(np.compress(unrelated(of_replies, of_golds[gold_of_case]), list(doubtful)).tolist())

@@ -1,0 +1,37 @@
+"""How far a question's samples differ in their words: the mean over pairs of 1 - Jaccard on content words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unghost.answers.grids import Distinct, Objects, column, grid
+from unghost.answers.paper.first_sentence import first_sentence
+from unghost.answers.words import jaccard, plain_words, terms, words
+from unghost.stats.estimate import Floats
+
+
+def dispersions(responses: Sequence[Sequence[str]]) -> Floats:
+    """`[questions, 2]`: of each question's K whole responses, and of their first sentences."""
+    cells = grid(responses)
+    result = np.zeros((len(cells), 2))
+    varied = (cells != cells[:, :1]).any(axis=1)
+    texts = Distinct(cells[varied])
+    wholes = texts.of(cells[varied])
+    result[varied] = _dispersion(texts, wholes)[:, None]
+    sentences = column(map(first_sentence, wholes))
+    is_longer = (sentences != wholes) & (result[varied, 0] > 0)[texts.owners]
+    again = np.unique(texts.owners[is_longer])
+    cells = texts.spread(sentences)[again]
+    texts = Distinct(cells)
+    result[np.flatnonzero(varied)[again], 1] = _dispersion(texts, texts.of(cells))
+    return result
+
+
+def _dispersion(texts: Distinct, wordings: Objects) -> Floats:
+    questions, k = texts.among.shape
+    first, second = texts.pairs()
+    # Each text is split once, so nothing is gained by remembering the plain ones.
+    contents = column(terms(plain_words(text) or words(text)) for text in wordings)
+    apart = 1 - np.fromiter(map(jaccard, contents[first], contents[second]), float)
+    pairs = texts.copies[first] * texts.copies[second]
+    return np.asarray(np.bincount(texts.owners[first], pairs * apart, questions) / (k * (k - 1) / 2))
