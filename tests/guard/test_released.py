@@ -1,4 +1,4 @@
-"""A run, a verifier's run and a guard saved by release 0.1.0 from real English answers."""
+"""A run, a verifier's run and guards that earlier releases saved from real English answers."""
 
 import json
 
@@ -8,7 +8,7 @@ from support.corpora import FIXTURES
 import unghost
 
 SAVED = FIXTURES / "format1_english"
-RELEASED = [json.loads(line) for line in (SAVED / "checked.jsonl").read_text(encoding="utf-8").splitlines()]
+FORMAT_2 = FIXTURES / "format2"
 
 
 def is_terse(rows):
@@ -26,9 +26,18 @@ def terse_ids():
     return {id for (id,), rows in samples.group_by("id") if is_terse(rows.drop("id"))}
 
 
-def test_a_released_guard_gives_the_same_verdicts_on_terse_answers(terse_ids):
-    checked = unghost.check(SAVED / "guard", SAVED / "run", verifier=SAVED / "verifier", reader="rules")
-    pairs = [(now, before) for now, before in zip(checked, RELEASED, strict=True) if now.id in terse_ids]
+@pytest.mark.parametrize(
+    ("guard", "verdicts"),
+    [
+        (SAVED / "guard", SAVED / "checked.jsonl"),
+        (FORMAT_2 / "learned", FORMAT_2 / "learned.jsonl"),
+        (FORMAT_2 / "threshold_only", FORMAT_2 / "threshold_only.jsonl"),
+    ],
+)
+def test_a_released_guard_gives_the_same_verdicts_on_terse_answers(terse_ids, guard, verdicts):
+    released = map(json.loads, verdicts.read_text(encoding="utf-8").splitlines())
+    checked = unghost.check(guard, SAVED / "run", verifier=SAVED / "verifier", reader="rules")
+    pairs = [(now, before) for now, before in zip(checked, released, strict=True) if now.id in terse_ids]
     assert len(pairs) > 10
     for now, before in pairs:
         assert now.answer == before["answer"]
