@@ -106,7 +106,7 @@ def _run_with_states(path, separations):
     random = np.random.default_rng(0)
     shift = random.normal(size=STATES)
     shift *= np.array(separations)[:, None] / np.linalg.norm(shift, axis=(0, 2), keepdims=True)
-    rows = {row["question"]: row for row in generations(2112, known=0.22, guessed=0.6)}
+    rows = {row["question"]: row for row in generations(2112)}
 
     def model(question):
         row = rows[question]

@@ -7,8 +7,8 @@ SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "a
 FORMS = ["Who wrote the novel {} {}?", "In which city was {} {} born?", "What is the capital of the province of {} {}?"]
 
 
-def generations(count, k=3, words=0, seed=0, known=0.6, guessed=0.15):
-    """Questions with three aliases, which are known, guessed, or else believed wrongly. `words` pads each response."""
+def generations(count, k=3, words=0, seed=0):
+    """Questions with three aliases: 60% known, 25% believed wrongly and 15% guessed. `words` pads each response."""
     random = Random(seed)
 
     def word():
@@ -19,8 +19,8 @@ def generations(count, k=3, words=0, seed=0, known=0.6, guessed=0.15):
 
     for i in range(count):
         gold, kind = f"{word()} {word()}", random.random()
-        favourite = gold if kind < known else f"{word()} {word()}"
-        steady = 0.1 if kind > 1 - guessed else 0.85
+        favourite = gold if kind < 0.6 else f"{word()} {word()}"
+        steady = 0.1 if kind > 0.85 else 0.85
         answers = [favourite if random.random() < steady else f"{word()} {word()}" for _ in range(k)]
         yield {
             "id": f"q{i}",
