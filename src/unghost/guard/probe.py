@@ -13,7 +13,7 @@ from unghost.stats.ridge import lower_gram, ridge
 MOST_ROWS = 6000  # the solution is cubic in rows, and more than this add little
 _CHOOSING_ROWS = 1500
 _PENALTIES = (2.0, 0.7, 6.0)
-_CLEARLY_BETTER = 0.01  # in held-out AUC. Smaller gains are mostly noise, and each new choice needs its own inverse.
+_CLEARLY_BETTER = 0.01  # in held-out AUC. Smaller gains are mostly noise, and each other layer is more work.
 
 Layers = tuple[int, ...]
 Rows = Sequence[Floats] | Floats  # hidden states are large, so their rows need not be copied into one array
