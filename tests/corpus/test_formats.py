@@ -163,3 +163,17 @@ def test_a_small_file_from_excel_keeps_its_letters(tmp_path, answer, encoding):
     path = tmp_path / "t.csv"
     path.write_bytes(f"question,answer,response\r\nx,{answer},y\r\n".encode(encoding))
     assert read_generations(path, {}).records[0].answers == (answer,)
+
+
+def test_parquet_with_binary_text_single_precision_and_an_empty_row(tmp_path):
+    table = pl.DataFrame({"question": ["Où?", None], "answer": [2.54, None], "response": ["Zürich", None]})
+    table.cast({pl.String: pl.Binary, pl.Float64: pl.Float32}).write_parquet(tmp_path / "t.parquet")
+    (record,) = read_generations(tmp_path / "t.parquet", {}).records
+    assert record.prompt.question == "Où?"
+    assert record.answers == ("2.54",)
+    assert record.samples[0].text == "Zürich"
+
+
+@pytest.mark.parametrize("written", ["1234567.125", "0.1", "0.30000000000000004", "9.5367431640625e-07"])
+def test_a_number_in_double_precision_keeps_its_digits(written):
+    assert cells.text(float(written)) == written

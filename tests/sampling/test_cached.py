@@ -172,6 +172,16 @@ def test_the_file_is_not_read_again_for_each_call(cache_file, monkeypatch):
     assert len(parsed) == 1
 
 
+@pytest.mark.parametrize("damage", [(b'"text":"Why?"', b'"text":null'), (b'"finish"', b'"other"')])
+def test_a_damaged_reply_is_asked_again(cache_file, damage):
+    with mock_server(echo) as server:
+        served(server, cache_file).ask(prompts("Why?"))
+        cache_file.write_bytes(cache_file.read_bytes().replace(*damage))
+        [(sample,)] = served(server, cache_file).ask(prompts("Why?"))
+    assert sample.text == "Why?"
+    assert len(server.asked) == 2
+
+
 def test_a_torn_line_costs_only_its_reply(cache_file):
     cache_file.write_bytes(b'{"key": "whole"}\n{"key": "to')
     file = ReplyFile(cache_file)

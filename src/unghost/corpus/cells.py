@@ -42,7 +42,17 @@ def text(cell: Any) -> str | None:
         raise ValueError(f"expected text, and found {str(cell)[:60]}. --columns takes a dotted path into a cell.")
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    if isinstance(cell, bytes):  # as older writers of Parquet store text
+        return text(cell.decode())
+    return _written(cell) if isinstance(cell, float) else str(cell)
+
+
+def _written(value: float) -> str:
+    """A number as it was typed. Single precision stores 2.54 as 2.5399999618530273."""
+    if value.is_integer():
+        return str(int(value))
+    is_widened = float(f"{value:.15g}") != value and abs(value) < 2**24 and float(np.float32(value)) == value
+    return str(np.float32(value) if is_widened else value)
 
 
 def name(cell: Any) -> str | None:

@@ -27,7 +27,9 @@ def parquet_rows(file: File) -> Rows:
         table = pl.scan_parquet(file.path.absolute(), glob=False, hive_partitioning=False)
         slices = list(_measured_slices(table, file))
         rows = chain.from_iterable(part.collect().iter_rows(named=True) for part in slices)
-        yield from enumerate(rows, 1)
+        for number, row in enumerate(rows, 1):
+            if any(cell is not None for cell in row.values()):
+                yield number, row
 
 
 def _measured_slices(table: pl.LazyFrame, file: File) -> Iterator[pl.LazyFrame]:

@@ -23,7 +23,7 @@ from unghost.models.sampler import Generates, Request, Scores, ShouldStop, Watch
 from unghost.options import ModelSpec
 from unghost.sampling.loop import timed
 from unghost.sampling.progress import progress
-from unghost.sampling.replies import ReplyFile, Row
+from unghost.sampling.replies import ReplyFile, Row, SampleRow, ScoresRow, has_shape
 
 log = logging.getLogger("unghost")
 
@@ -118,7 +118,7 @@ class CachedModel:
         if not self.is_local:
             raise Unavailable("needs a local causal model")
         keys = [self._key([_content(prompt), texts]) for prompt, texts in zip(prompts, replies, strict=True)]
-        known = self._kept_rows(keys)
+        known = self._kept_rows(keys, ScoresRow)
         cases = zip(keys, prompts, replies, strict=True)
         if missing := {key: (prompt, texts) for key, prompt, texts in cases if key not in known}:
             known |= self._score(missing)
@@ -168,13 +168,14 @@ class CachedModel:
         return rows
 
     def _kept_samples(self, keyed: Sequence[Prompt], k: int, usable: Usable | None) -> dict[str, Sample]:
-        rows = self._kept_rows([_sample_key(prompt.id, index) for prompt in keyed for index in range(k)])
+        rows = self._kept_rows([_sample_key(prompt.id, index) for prompt in keyed for index in range(k)], SampleRow)
         samples = {key: _as_sample(row) for key, row in rows.items()}
         return {key: sample for key, sample in samples.items() if _is_worth_keeping(sample, usable)}
 
-    def _kept_rows(self, keys: Sequence[str]) -> dict[str, Row]:
+    def _kept_rows(self, keys: Sequence[str], shape: type) -> dict[str, Row]:
         """The rows that this very model gave. If it is out of reach and all are there, they are taken on trust."""
         rows = self._file.get(keys) if self._file else {}
+        rows = {key: row for key, row in rows.items() if has_shape(row, shape)}
         is_complete = len(rows) == len(set(keys))
         if not rows or (is_complete and self._is_offline):
             return rows

@@ -4,15 +4,29 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 from threading import Lock
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypedDict
 
+import msgspec
 import orjson
 
 from unghost.corpus.files import to_json, write_whole
+from unghost.corpus.records import Finish
 
 MOST_BYTES = 256 * 2**20
 
 Row = dict[str, Any]
+
+
+class SampleRow(TypedDict):
+    text: str
+    finish: Finish
+    logprobs: list[float | None] | None
+    usage: list[float]
+
+
+class ScoresRow(TypedDict):
+    values: list[float]
+    usage: list[float]
 
 
 class ReplyFile:
@@ -79,6 +93,15 @@ class ReplyFile:
             file.readline()
             newer = file.read()
         write_whole(self._path, newer)
+
+
+def has_shape(row: Row, shape: type) -> bool:
+    """Whether a row is whole. One that was edited or damaged is a reply that is asked again."""
+    try:
+        msgspec.convert(row, shape)
+    except msgspec.ValidationError:
+        return False
+    return True
 
 
 def _row(line: bytes) -> Row | None:
