@@ -16,7 +16,7 @@ from unghost.answers.obvious import ReadCase, graded_by_rules
 from unghost.answers.outlines import outlines, unrelated
 from unghost.answers.questions import read_question
 from unghost.answers.reading import read_by_rules
-from unghost.answers.sameness import agree, gists
+from unghost.answers.sameness import agree, gists, support
 from unghost.corpus.records import Prompt
 from unghost.options import Rules
 
@@ -71,11 +71,12 @@ def test_nothing_that_the_rules_would_pass_is_called_obviously_wrong(reply):
 
 @SEEDED
 @given(spellings())
-def test_answers_with_disjoint_outlines_never_agree(reply):
+def test_answers_with_disjoint_outlines_neither_agree_nor_back_each_other(reply):
     question = read_question(QUESTION)
     for name in np.compress(unrelated(outlines([reply]), outlines(NAMES)), NAMES).tolist():
         readings = [read_by_rules(text, question) for text in (reply, name)]
         assert not agree(*gists(readings, question, Rules()), Rules(), question)
+        assert support(question, *readings) == 0
 
 
 def test_recorded_replies_are_graded_as_by_the_rules(shared_data):

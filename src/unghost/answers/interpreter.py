@@ -10,11 +10,10 @@ from typing import Literal
 
 from cachetools import LRUCache
 
-from unghost.answers import sameness
 from unghost.answers.consensus import Attempt, Replies, clustered, clustered_by_entailment, read_alone, replies_of
 from unghost.answers.grade import WRONG, Grade
 from unghost.answers.grids import Distinct, attribute, batches, column, grid
-from unghost.answers.obvious import ReadCase, graded_by_rules
+from unghost.answers.obvious import ReadCase, graded_by_rules, supports
 from unghost.answers.paraphrase import paraphrased
 from unghost.answers.questions import read_question
 from unghost.answers.reading import Reading
@@ -119,11 +118,12 @@ class Interpreter:
 
     def support(self, triples: Sequence[tuple[Prompt, str, str]]) -> list[float]:
         """For each prompt, answer and other answer, how far the other backs the first: 0 to 1."""
+        return [value for batch in batches(triples, 2) for value in self._support(batch)]
+
+    def _support(self, triples: Sequence[tuple[Prompt, str, str]]) -> list[float]:
         readings = self.read([(prompt, text) for prompt, *texts in triples for text in texts])
-        return [
-            sameness.support(read_question(prompt.question), served, other)
-            for (prompt, _, _), served, other in zip(triples, readings[::2], readings[1::2], strict=True)
-        ]
+        questions = [read_question(prompt.question) for prompt, _, _ in triples]
+        return supports(questions, readings[::2], readings[1::2])
 
     def _replies(self, records: Sequence[Record], k: int) -> list[Replies]:
         prompts = [record.prompt for record in records]

@@ -1,4 +1,4 @@
-"""Grading many replies at once. The rules see only those that are not obviously wrong."""
+"""Grading and comparing many replies at once. The rules see only those that are not obviously different answers."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -7,8 +7,9 @@ import numpy as np
 
 from unghost.answers.grade import WRONG, Grade, grade_reading
 from unghost.answers.outlines import can_be_outlined, outlines, unrelated
-from unghost.answers.questions import read_question
+from unghost.answers.questions import Question, read_question
 from unghost.answers.reading import Reading
+from unghost.answers.sameness import support
 from unghost.corpus.records import Compact, Prompt
 from unghost.options import Rules
 
@@ -29,6 +30,16 @@ def graded_by_rules(cases: Sequence[ReadCase], rules: Rules) -> list[Grade]:
         is_obvious = place in unrelated_to_gold and can_be_outlined(question)
         grades.append(WRONG if is_obvious else grade_reading(question, case.aliases, case.reading, rules))
     return grades
+
+
+def supports(questions: Sequence[Question], served: Sequence[Reading], others: Sequence[Reading]) -> list[float]:
+    """For each question, how far the other reply backs the served one."""
+    are_unrelated = unrelated(*(outlines([reading.text for reading in side]) for side in (served, others)))
+    found = []
+    for question, one, other, is_unrelated in zip(questions, served, others, are_unrelated.tolist(), strict=True):
+        is_obvious = is_unrelated and one.method == other.method == "terse" and can_be_outlined(question)
+        found.append(0.0 if is_obvious else support(question, one, other))
+    return found
 
 
 def _unrelated_to_gold(cases: Sequence[ReadCase]) -> set[int]:
