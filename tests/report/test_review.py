@@ -1,6 +1,7 @@
 """Reviewing answers, in the page and in the file that --review writes."""
 
 import json
+import shlex
 
 import polars as pl
 import pytest
@@ -111,3 +112,23 @@ def test_a_review_never_replaces_a_file(tmp_path):
     with pytest.raises(unghost.InputError, match="may hold your labels"):
         unghost.audit(rows(correct=1, flickering=1), **QUICK).save_review(tmp_path / "review.csv")
     assert (tmp_path / "review.csv").read_text() == "my labels"
+
+
+def test_each_printed_command_leads_to_the_next_step_of_a_review(cli, tmp_path, monkeypatch):
+    def next_command(arguments):
+        code, printed, _ = cli(*arguments)
+        assert code == 0
+        (command,) = [line for line in printed.splitlines() if line.startswith("  unghost ")]
+        return shlex.split(command)[1:]
+
+    monkeypatch.chdir(tmp_path)
+    lines = [{"id": f"q{n}", "question": f"Capital {n}?", "responses": ["Lima", "Lima"]} for n in range(150)]
+    pl.DataFrame(lines).write_ndjson("log.jsonl")
+    writing = next_command(["audit", "log.jsonl", "--reader", "rules"])
+    assert writing[-2:] == ["--review", "review.csv"]
+    reading = next_command(writing)
+    assert reading[-2:] == ["--labels", "review.csv"]
+    pl.read_csv("review.csv").head(40).with_columns(correct=True).write_csv("review.csv")
+    writing_more = next_command(reading)
+    assert writing_more[-2:] == ["--review", "review-2.csv"]
+    assert "--review" not in next_command(writing_more)

@@ -118,6 +118,8 @@ class Findings:
     notes: Sequence[str]
     inputs: Sequence[Path] = field(default=(), kw_only=True)
     """The files that were read, which no output may replace."""
+    review: Path | None = field(default=None, kw_only=True)
+    """Where the command writes answers to label. Its advice is then what to do with them."""
 
 
 def measure(

@@ -1,6 +1,7 @@
 """One thin function for each command."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -106,7 +107,7 @@ def audit(
     check_share("max_ghost_share", max_ghost_share)
     outputs.check([*sources, *files_read(options)], review)
     result = unghost.audit(*sources, signals=signals, score=score, controls=controls, **changed(options))
-    outputs.deliver(result, (review, result.save_review))
+    outputs.deliver(replace(result, review=review), (review, result.save_review))
     return ghost_share_gate(result, max_ghost_share)
 
 
@@ -135,7 +136,7 @@ def run(
     check_share("max_ghost_share", max_ghost_share)
     outputs.check([questions, out, *files_read(options)], review)
     result = unghost.run(questions, model, out, signals=signals, score=score, controls=controls, **changed(options))
-    outputs.deliver(result, (review, result.save_review))
+    outputs.deliver(replace(result, review=review), (review, result.save_review))
     return ghost_share_gate(result, max_ghost_share)
 
 

@@ -1,11 +1,14 @@
 """The first screen of an audit, in plain words. No sentence claims more than its interval allows."""
 
+import itertools
 from collections.abc import Sequence
+from pathlib import Path
 
 from unghost.analysis.audit import DEFAULT_GUARD, Findings, Setting
 from unghost.analysis.catching import FALSE_ALARMS, FEW, TOO_FEW, Catch
 from unghost.analysis.estimate import ErrorEstimate
 from unghost.analysis.review import clearest_errors, objections, random_few
+from unghost.corpus.outputs import is_standard_output
 from unghost.report.cells import counted, joined, percent
 from unghost.report.commands import command, option
 from unghost.report.layout import Advice, Example, Summary
@@ -172,14 +175,23 @@ def _advice(setting: Setting, findings: Findings) -> Advice:
     def audit_again(*more: str) -> str | None:
         return command("audit", sources, findings.options, *more)
 
+    def reviewing(*sentences: str) -> Advice:
+        """The advice, with the command that writes answers to label, or that reads them once they are written."""
+        review, labels = findings.review, findings.options.get("labels")
+        if review is None or is_standard_output(review):
+            return Advice(sentences, audit_again("--review", _unused_review_name()))
+        marking = f"Write true or false in the correct column of {review}"
+        if labels:
+            return Advice([*sentences, f"{marking}, add its rows to {labels}, and audit again."], audit_again())
+        return Advice([*sentences, f"{marking}, and pass it back."], audit_again(*option("--labels", str(review))))
+
     if setting.lacks_gold:
         if not (unlabelled := random_few(setting)):
             return Advice([])
-        sentence = (
-            f"For a firm figure, write {counted(len(unlabelled), 'random answer')} to a file, "
-            "mark each true or false, and pass it back with --labels."
-        )
-        return Advice([sentence], audit_again("--review", "review.csv"))
+        answers = counted(len(unlabelled), "random answer")
+        if findings.options.get("labels"):
+            return reviewing(f"For a firmer figure, label another {answers}.")
+        return reviewing(f"For a firm figure, label {answers}.")
     if setting.collapsed:
         return Advice(["Sample again with a temperature above 0, and without a response cache."])
     errors = "Ghosts" if setting.k > 1 else "wrong answers"
@@ -190,16 +202,22 @@ def _advice(setting: Setting, findings: Findings) -> Advice:
         if not setting.counts["ghost"]:
             return Advice([sentence])
         reading = f"Meanwhile, read the {errors}: some may be right answers that the gold lacks."
-        return Advice([sentence, reading], audit_again("--review", "review.csv"))
+        return reviewing(sentence, reading)
     sentence = (
         f"No check that was tried clearly catches these {errors} "
         f"while flagging at most {FALSE_ALARMS:.0%} of the right answers."
     )
     if setting.checks is not None:
         reading = "Read them, since faults in the gold hide what a check can do."
-        return Advice([sentence, reading], audit_again("--review", "review.csv"))
+        return reviewing(sentence, reading)
     outside = "Give it outside knowledge: a folder of your documents, or another model's answers with --verifier."
     return Advice([sentence, outside], audit_again("--documents", "YOUR_FOLDER"))
+
+
+def _unused_review_name() -> str:
+    """A review file is never replaced, so a command that names an earlier one would fail."""
+    names = itertools.chain(["review.csv"], (f"review-{number}.csv" for number in itertools.count(2)))
+    return next(name for name in names if not Path(name).exists())
 
 
 def _use(catch: Catch, errors: str, setting: Setting, findings: Findings, sources: Sequence[str]) -> Advice:
