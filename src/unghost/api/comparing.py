@@ -74,8 +74,10 @@ def _names(first: Setting, second: Setting, corpora: Sequence[Corpus]) -> list[s
 
 
 def _differing(sides: Sequence[_Side]) -> list[DifferingSetting]:
+    """A run records a setting as it was asked for, and then as it was used. The latter is shown."""
     first, second = ({"model": side.records[0].model, "samples": side.k, **side.corpus.settings} for side in sides)
-    return [DifferingSetting(name, str(before), str(after)) for name, before, after in differences(first, second)]
+    values = {name: (str(before), str(after)) for name, before, after in differences(first, second)}
+    return [DifferingSetting(name, *both) for name, both in values.items()]
 
 
 def _notes(sides: Sequence[_Side]) -> list[str]:

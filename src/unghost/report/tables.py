@@ -7,7 +7,7 @@ from unghost.analysis.audit import Setting
 from unghost.analysis.catching import FALSE_ALARMS, Catch
 from unghost.analysis.comparison import Changes
 from unghost.analysis.confidence import HIGH_CONFIDENCE, Confidence
-from unghost.report.cells import GAP, cell
+from unghost.report.cells import GAP, cell, counted
 from unghost.report.layout import Table
 from unghost.stats.estimate import Estimate
 
@@ -41,7 +41,7 @@ def auc_table(setting: Setting, negatives: str) -> Table:
     first = next(iter(setting.signals.values()))
     notes = [
         "An AUC is the chance that a signal finds an error more suspect than a right answer, so 0.5 is guessing.",
-        f"Matched compares only questions of equal agreement; {first.matched_ghosts:,} Ghosts have a match.",
+        f"Matched compares only questions of equal agreement, which leaves {counted(first.matched_ghosts, 'Ghost')}.",
     ]
     if isinstance(first.ghost_weight, float) and negatives == CORRECT_QUESTIONS:
         notes.append(f"All errors = {cell(first.ghost_weight)} × Ghost + {cell(1 - first.ghost_weight)} × Flickering.")
