@@ -1,7 +1,7 @@
 """A batch of questions in columns. A grid is an array `[questions, K]` of Python objects, one for each sample."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, count
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -16,7 +16,6 @@ Value = TypeVar("Value", bound=Hashable)
 
 _QUESTIONS = 1000  # few enough that their words are still remembered from one step to the next
 _PAIRS = 1_000_000  # of samples
-_NOTHING = np.array(None)
 
 
 def batches(questions: Sequence[Item], k: int) -> Iterator[Sequence[Item]]:
@@ -57,8 +56,10 @@ class Distinct:
 
     def __init__(self, texts: Objects, among: Mask | None = None) -> None:
         self.among = np.ones(texts.shape, dtype=np.bool_) if among is None else among
-        texts = np.where(self.among, texts, _NOTHING)
-        first_copies = (texts[:, :, None] == texts[:, None, :]).argmax(axis=2)
+        seen: dict[str, int] = {}
+        codes = np.fromiter(map(seen.setdefault, texts.flat, count()), np.int64).reshape(texts.shape)
+        codes[~self.among] = -1
+        first_copies = (codes[:, :, None] == codes[:, None, :]).argmax(axis=2)
         self._is_first = self.among & (first_copies == np.arange(texts.shape[1]))
         self.owners, self.positions = np.nonzero(self._is_first)
         numbers = self._is_first.cumsum().reshape(texts.shape) - 1
