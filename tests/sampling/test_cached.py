@@ -30,6 +30,13 @@ def served(server, cache_file=None):
     return CachedModel(ModelSpec("m", Decoding(base_url=server.url), role="judge"), cache_file)
 
 
+def calls_for(model, asked):
+    """How many of the prompts the model is really asked."""
+    before = model.calls
+    model.ask(asked, usable=lambda _: True)
+    return model.calls - before
+
+
 @pytest.fixture
 def cache_file(tmp_path):
     return tmp_path / "replies.jsonl"
@@ -41,7 +48,7 @@ def test_hundreds_of_threads_open_once_and_each_gets_its_reply(cache_file):
         model = served(server, cache_file)
         texts = list(threads.map(lambda question: model.ask(prompts(question))[0][0].text, questions))
         assert sum(is_trial(body) for body, _, _ in server.seen) == 1
-        assert served(server, cache_file).uncached(prompts(*questions, "new")) == 1
+        assert calls_for(served(server, cache_file), prompts(*questions, "new")) == 1
     assert texts == questions
     assert model.calls == 200
 
@@ -90,8 +97,8 @@ def test_only_usable_replies_are_kept(cache_file):
     with mock_server(lambda body: canned.get(question_of(body)) or echo(body)) as server:
         model = served(server, cache_file)
         model.ask(asked, usable=lambda reply: reply.text != "rejected")
-        assert [model.uncached([prompt]) for prompt in asked] == [0, 1, 1, 1, 1]
-    assert model.failures == 1
+        assert model.failures == 1
+        assert [calls_for(model, [prompt]) for prompt in asked] == [0, 1, 1, 1, 1]
 
 
 def test_a_swapped_model_does_not_get_the_old_replies(cache_file):
@@ -105,9 +112,9 @@ def test_a_swapped_model_does_not_get_the_old_replies(cache_file):
 def test_an_overwritten_checkpoint_does_not_get_the_old_replies(tmp_path, cache_file):
     spec = ModelSpec(tiny.save_causal(tmp_path / "model"))
     CachedModel(spec, cache_file).ask(prompts("w5"), usable=lambda _: True)
-    assert CachedModel(spec, cache_file).uncached(prompts("w5")) == 0
+    assert calls_for(CachedModel(spec, cache_file), prompts("w5")) == 0
     tiny.save_causal(tmp_path / "model", seed=1)
-    assert CachedModel(spec, cache_file).uncached(prompts("w5")) == 1
+    assert calls_for(CachedModel(spec, cache_file), prompts("w5")) == 1
 
 
 def test_saved_replies_serve_when_the_model_is_gone_unless_one_is_missing(cache_file):

@@ -108,11 +108,6 @@ class CachedModel:
         self._charge([sample.usage or Usage() for drawn in samples for sample in drawn])
         return samples
 
-    def uncached(self, prompts: Sequence[Prompt], k: int = 1, usable: Usable | None = None) -> int:
-        """How many distinct prompts `ask` would have to send."""
-        keyed = [self.keyed(prompt) for prompt in prompts]
-        return len(_lacking(keyed, k, self._kept_samples(keyed, k, usable)))
-
     def likelihoods(self, prompts: Sequence[Prompt], replies: Sequence[Sequence[str]]) -> list[list[list[float]]]:
         """The log-probability of each token of each reply to each prompt."""
         if not self.is_local:
