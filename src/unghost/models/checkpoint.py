@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from functools import cached_property
 from hashlib import blake2b
 from importlib.metadata import version
@@ -17,6 +18,11 @@ TESTED_TRANSFORMERS = "5.27"
 
 _ADAPTER_CONFIG = "adapter_config.json"
 _DEFINING_FILES = ("*.safetensors", "*config.json", "tokenizer*", "chat_template*")
+# transformers makes do without any of these, so one that is missing from the cache would not be noticed.
+_OPTIONAL_FILES = [
+    "config.json", "generation_config.json", "tokenizer*.json", "special_tokens_map.json", "added_tokens.json",
+    "chat_template.jinja", "additional_chat_templates/*",
+]  # fmt: skip
 _BLOCK_BYTES = 16 * 1024
 _MOST_BLOCKS = 4096
 
@@ -40,7 +46,37 @@ class Checkpoint:
         return f"{identity} on {self.base.identity}" if self.base else identity
 
     def has_file(self, name: str) -> bool:
-        return _locate(self.name, self.revision, [name]) is not None
+        return self.file(name) is not None
+
+    def file(self, name: str) -> Path | None:
+        """One of its files, which is downloaded if need be."""
+        if self._listing and name not in self._listing:
+            return None
+        return _locate(self.name, self.revision, [name])
+
+    def is_downloaded(self) -> bool:
+        """Whether the hub's cache is known to hold its settings and its whole tokenizer."""
+        if "tokenizer.json" not in self._listing:
+            return False
+        from huggingface_hub import try_to_load_from_cache
+
+        wanted = [name for name in self._listing if any(fnmatch(name, pattern) for pattern in _OPTIONAL_FILES)]
+        return all(isinstance(try_to_load_from_cache(self.name, name, revision=self.revision), str) for name in wanted)
+
+    @cached_property
+    def _listing(self) -> list[str]:
+        """The files of its commit, which the hub's cache keeps. Empty for a folder, or if the hub cannot say."""
+        if not self.revision:
+            return []
+        from huggingface_hub import get_cached_repo_tree, snapshot_download
+        from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+        with suppress(CachedRepoTreeNotFoundError):
+            return [file.path for file in get_cached_repo_tree(self.name, revision=self.revision)]
+        with suppress(CachedRepoTreeNotFoundError, OSError):
+            snapshot_download(self.name, revision=self.revision, allow_patterns=["config.json", _ADAPTER_CONFIG])
+            return [file.path for file in get_cached_repo_tree(self.name, revision=self.revision)]
+        return []
 
 
 def find(name: str, revision: str | None = None) -> Checkpoint:

@@ -1,6 +1,8 @@
 """Loading a checkpoint's weights and tokenizer."""
 
 import warnings
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import torch
@@ -31,9 +33,9 @@ def load_model(kind: Any, checkpoint: Checkpoint, device: str | None, dtype: str
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     with loading(checkpoint.name):
-        model, report = kind.from_pretrained(
-            base.name,
-            revision=base.revision,
+        model, report = _from_pretrained(
+            kind,
+            base,
             dtype=dtype or ("float32" if device == "cpu" and not is_quantised else "auto"),
             use_safetensors=True,
             output_loading_info=True,
@@ -68,9 +70,16 @@ def load_tokenizer(checkpoint: Checkpoint, kind: Any = None, trust_remote_code: 
     with loading(checkpoint.name):
         if checkpoint.base and not checkpoint.has_file("tokenizer_config.json"):
             checkpoint = checkpoint.base
-        return (kind or transformers.AutoTokenizer).from_pretrained(
-            checkpoint.name, revision=checkpoint.revision, trust_remote_code=trust_remote_code
-        )
+        return _from_pretrained(kind or transformers.AutoTokenizer, checkpoint, trust_remote_code=trust_remote_code)
+
+
+def _from_pretrained(kind: Any, checkpoint: Checkpoint, **arguments: Any) -> Any:
+    """Left to itself, transformers asks the hub about several files at each load, even of a commit that it holds."""
+    load = partial(kind.from_pretrained, checkpoint.name, revision=checkpoint.revision, **arguments)
+    if checkpoint.is_downloaded():
+        with suppress(OSError):  # the weights, or the checkpoint's own code, have yet to be downloaded
+            return load(local_files_only=True, adapter_kwargs={"local_files_only": True})
+    return load()
 
 
 def dtype_name(model: Any) -> str:

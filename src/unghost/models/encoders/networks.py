@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import orjson
 import torch
 from torch import Tensor, nn
 from transformers import AutoModel, AutoModelForSequenceClassification
-from transformers.utils import ModelOutput, cached_file
+from transformers.utils import ModelOutput
 
 from unghost.errors import ModelError
 from unghost.models.checkpoint import Checkpoint, loading
@@ -91,7 +90,5 @@ def _classifier(checkpoint: Checkpoint, runtime: Runtime) -> BatchedModel:
 
 def _side_config(checkpoint: Checkpoint, name: str) -> Any:
     with loading(checkpoint.name):
-        path = cached_file(
-            checkpoint.name, name, revision=checkpoint.revision, _raise_exceptions_for_missing_entries=False
-        )
-        return orjson.loads(Path(path).read_bytes()) if path else {}
+        path = checkpoint.file(name)
+        return orjson.loads(path.read_bytes()) if path else {}
