@@ -1,5 +1,7 @@
 """The command line: argument parsing, exit codes and messages. Nothing heavy is imported until a command runs."""
 
+import atexit
+import gc
 import logging
 import os
 import re
@@ -14,6 +16,8 @@ from unghost.errors import UnghostError
 
 log = logging.getLogger("unghost")
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
 
 class _Messages(logging.Handler):
     """Writes to whatever standard error is at the time, without the control characters that a terminal would obey."""
@@ -22,8 +26,15 @@ class _Messages(logging.Handler):
         print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", record.getMessage()), file=sys.stderr)
 
 
+def _spare_the_collector() -> None:
+    """torch and transformers make a million lasting objects, and walking them again and again takes seconds."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or the interpreter walks them several times more as it exits
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit 0 on success, 1 if a threshold is crossed, 2 on anything that the user can fix, and 130 on Ctrl-C."""
+    _spare_the_collector()
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, TextIOWrapper):
