@@ -11,6 +11,7 @@ from transformers import TopPLogitsWarper
 import unghost
 from unghost.corpus.records import Prompt
 from unghost.corpus.run import RunFolder
+from unghost.models.attention import attend_by_products
 from unghost.models.causal.pool import can_pool
 from unghost.models.causal.sampler import CausalSampler
 from unghost.models.nucleus import draw
@@ -48,8 +49,13 @@ PADDED = {
     "gemma4_text": SHARED_KEYS | {"global_head_dim": 8},
     "gemma3n_text": SHARED_KEYS | {"laurel_rank": 4, "activation_sparsity_pattern": [0.0] * 4},
 }
-REREAD = {"rwkv": {}, "recurrent_gemma": {"lru_width": 32}}
-ARCHITECTURES = POOLED | PADDED | REREAD
+OWN_STATE = {
+    "rwkv": {},
+    "recurrent_gemma": {"lru_width": 32, "attention_window_size": 4, "w_init_variance_scale": 4.0},
+    "xlstm": {"hidden_size": 128, "num_heads": 2, "num_blocks": 4, "chunk_size": 4, "autocast_kernel_dtype": "float32"},
+    "minimax": GROUPED | {"head_dim": 8, "num_local_experts": 2, "num_experts_per_tok": 1, "block_size": 4},
+}
+ARCHITECTURES = POOLED | PADDED | OWN_STATE | {"openai-gpt": {}}
 
 
 def drawn(model, prompts=PROMPTS, k=4, **options):
@@ -88,7 +94,8 @@ def assert_equal_a_plain_loop(samples, model, prompts):
 def tokens_read(model, **options):
     """The tokens that the model reads to give one reply that does not end."""
     read = []
-    model.lm_head.register_forward_hook(lambda _, __, logits: logits.index_fill(-1, torch.tensor(1), -1e4))
+    head = model.get_output_embeddings()
+    head.register_forward_hook(lambda _, __, logits: logits.index_fill(-1, torch.tensor(1), -1e4))
     model.get_input_embeddings().register_forward_hook(lambda _, inputs, __: read.append(inputs[0].numel()))
     (sample,) = drawn(model, PROMPTS[:1], k=1, **options).values()
     return sum(read), sample.usage
@@ -104,11 +111,58 @@ def test_the_fast_path_equals_a_plain_loop(kind):
     assert_equal_a_plain_loop(samples, model, PROMPTS[:4])
 
 
-@pytest.mark.parametrize("kind", ["qwen3_5_text", "gemma4_text"])
+@pytest.mark.parametrize("kind", ["qwen3_5_text", "gemma4_text", *OWN_STATE])
 def test_a_model_that_cannot_be_pooled_reads_each_token_once(kind):
-    read, usage = tokens_read(tiny.causal(kind, **PADDED[kind]), max_tokens=20)
+    read, usage = tokens_read(tiny.causal(kind, **ARCHITECTURES[kind]), max_tokens=20)
     assert usage.completion_tokens == 20
     assert read == usage.prompt_tokens + 19
+
+
+@pytest.mark.parametrize("kind", OWN_STATE)
+def test_a_models_own_state_does_not_pass_from_one_batch_to_the_next(kind):
+    """Each batch has two rows, and one has a prompt of a single token."""
+    model = tiny.causal(kind, **OWN_STATE[kind])
+    prompts = [Prompt("a", "w5"), Prompt("b", "w6"), Prompt("c", "w7 w8")]
+    options = {"template": "{question}", "k": 2, "batch_tokens": 22}
+    together = drawn(model, prompts, **options)
+    for prompt in prompts:
+        for key, alone in drawn(tiny.causal(kind, **OWN_STATE[kind]), [prompt], **options).items():
+            np.testing.assert_allclose(together[key].logprobs, alone.logprobs, atol=1e-4)
+
+
+def test_rows_in_lockstep_get_their_own_hidden_states_and_likelihoods():
+    model = tiny.causal("minimax", **OWN_STATE["minimax"])
+    prompt = PROMPTS[3]
+    tokens, start, logprobs, _ = plain_loop(model, prompt, 0)
+    with torch.inference_mode():
+        state = model(torch.tensor([tokens[:start]]), output_hidden_states=True).hidden_states[2][0, -1]
+    stored = drawn(model, PROMPTS[:4], k=1, hidden=True)[prompt.id, 0].arrays()["hidden"]
+    np.testing.assert_allclose(stored[0, 0], state / state.square().mean().sqrt(), atol=5e-3)
+    sampler = CausalSampler(model, tiny.tokenizer(), with_values(ModelSpec("tiny"), OPTIONS))
+    scored, _ = sampler.likelihoods([prompt, PROMPTS[0]], [[" ".join(f"w{t}" for t in tokens[start:])], ["w6"]])
+    np.testing.assert_allclose(scored.logprobs[0], logprobs, atol=1e-4)
+
+
+@pytest.mark.parametrize("shared_heads", [2, 4])
+def test_attention_by_products_equals_torchs_kernel(shared_heads):
+    """One step for 128 padded rows, which is enough to take the products."""
+    model = tiny.causal(num_key_value_heads=shared_heads).bfloat16()
+    tokens = torch.randint(24, (128, 40), generator=torch.Generator().manual_seed(0))
+    mask = (torch.arange(40) >= torch.arange(128)[:, None] % 30).long()
+    fast = copy.deepcopy(model)
+    pack(fast, "llama")
+    attend_by_products(fast)
+    if fast.config._attn_implementation == "sdpa":
+        pytest.skip("oneDNN has no bfloat16 on this processor")
+
+    @torch.inference_mode()
+    def last_step(model):
+        cache = model(tokens[:, :-1], attention_mask=mask[:, :-1]).cache
+        return model(tokens[:, -1:], attention_mask=mask, cache=cache).logits.float()
+
+    in_bfloat16 = last_step(model)
+    exact = last_step(model.float())
+    assert (last_step(fast) - exact).abs().mean() < 1.5 * (in_bfloat16 - exact).abs().mean()
 
 
 def test_rows_that_outgrow_the_budget_wait_and_give_the_same_draws():

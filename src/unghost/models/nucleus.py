@@ -34,14 +34,14 @@ def draw(logits: Tensor, rows: Sequence[int], streams: Sequence[Random], tempera
     while len(waiting):
         row = row_of[waiting]
         uniform = torch.tensor([streams[i].random() for i in waiting.tolist()], device=logits.device)
-        sums = cumulative[row]
+        sums = cumulative.index_select(0, row)
         tried = torch.searchsorted(sums, uniform[:, None] * sums[:, -1:], right=True)[:, 0]
         tokens[waiting] = tried.clamp_(max=logits.shape[-1] - 1)
         chances = probabilities[row, tried]
         refused = chances == 0
         if top_p < 1:
             doubtful = (chances <= 1 - top_p).nonzero()[:, 0]  # any likelier token is inside the nucleus
-            rivals = probabilities[row[doubtful]]
+            rivals = probabilities.index_select(0, row[doubtful])
             refused[doubtful] |= rivals.mul_(rivals > chances[doubtful, None]).sum(-1) >= top_p
         waiting = waiting[refused]
     return tokens

@@ -15,7 +15,7 @@ from transformers import Cache, DynamicCache
 from unghost.models.causal.engine import by_length
 from unghost.models.causal.streams import Job, Row, Stepper, Stream
 
-_MOST_STREAMS = 128  # a recurrent layer's state is large, however short the text is
+MOST_STREAMS = 128  # a recurrent layer's state is large, however short the text is
 _EXPECTED_TOKENS = 32  # of a reply, when a batch is filled
 
 
@@ -45,7 +45,7 @@ class PaddedEngine:
         while waiting and self._is_long(waiting[0]) == self._is_long(rows[0]):
             streams += len(waiting[0].streams)
             width = max(width, len(waiting[0].tokens))
-            if streams > _MOST_STREAMS or streams * (width + _EXPECTED_TOKENS) > self.budget:
+            if streams > MOST_STREAMS or streams * (width + _EXPECTED_TOKENS) > self.budget:
                 break
             rows.append(waiting.popleft())
         return rows

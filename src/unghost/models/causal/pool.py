@@ -62,12 +62,16 @@ class Pool(Cache):  # type: ignore[misc]
         return self._table.shape[1], 0
 
     def _allocate(self, states: Tensor) -> Tensor:
-        store = states.new_empty(self._capacity, states.shape[1], states.shape[3])
-        store[0] = 0
+        """A line for each slot and head."""
+        _, heads, _, width = states.shape
+        store = states.new_empty(self._capacity * heads, width)
+        store[:heads] = 0
         return store
 
     def _exchange(self, store: Tensor, states: Tensor) -> Tensor:
         """Store `states [rows, heads, fresh, width]` and return each row's whole history in the same layout."""
+        rows, heads, _, width = states.shape
         table = self._table.to(store.device)  # the layers may be spread over several GPUs
-        store[table[:, -self._fresh :]] = states.transpose(1, 2)
-        return store.index_select(0, table.flatten()).view(*table.shape, *store.shape[1:]).transpose(1, 2)
+        places = table[:, None] * heads + torch.arange(heads, device=store.device)[:, None]
+        store[places[..., -self._fresh :]] = states
+        return store.index_select(0, places.flatten()).view(rows, heads, -1, width)

@@ -13,10 +13,11 @@ from transformers import AutoModelForCausalLM, PreTrainedModel, PreTrainedTokeni
 
 from unghost.corpus.reasoning import marking_tokens, opened_by, without_reasoning
 from unghost.corpus.records import Prompt, Sample, Usage
+from unghost.models.attention import attend_by_products
 from unghost.models.causal.engine import PooledEngine
+from unghost.models.causal.lockstep import LockstepEngine
 from unghost.models.causal.padded import PaddedEngine
 from unghost.models.causal.pool import can_pool
-from unghost.models.causal.rereading import RereadingEngine
 from unghost.models.causal.streams import HiddenStates, Job, Stepper, Stream
 from unghost.models.checkpoint import Checkpoint
 from unghost.models.prompting import Prompter
@@ -26,6 +27,7 @@ from unghost.options import LONG_REPLY, SHORT_REPLY, ModelSpec
 
 _HIDDEN_DEPTHS = (1 / 2, 2 / 3, 5 / 6, 1)
 _REQUESTS_AT_ONCE = 8192
+_SMALL_KEYS = 64 * 1024  # bytes a token, over all layers; with their values, 16,384 tokens then take at most 2 GB
 _PROMPT_ENDING = 6  # tokens, enough for any mark that opens reasoning
 
 
@@ -49,7 +51,7 @@ class CausalSampler:
         self._end_tokens = _end_tokens(model, tokenizer)
         self._unspoken_tokens = _unspoken_tokens(tokenizer)
         self._rope_switch = _rope_switch(config)
-        self._budget = spec.runtime.batch_tokens or (32768 if model.device.type == "cuda" else 8192)
+        self._budget = spec.runtime.batch_tokens or _default_budget(model)
         self._can_pool = can_pool(model)
         depths = _HIDDEN_DEPTHS if decoding.hidden else ()
         layers = [max(1, round(depth * config.num_hidden_layers)) for depth in depths]
@@ -73,6 +75,7 @@ class CausalSampler:
         model = load_model(
             AutoModelForCausalLM, checkpoint, spec.runtime.device, spec.decoding.dtype, trust_remote_code=trust
         )
+        attend_by_products(model)
         return cls(model, load_tokenizer(checkpoint, trust_remote_code=trust), spec, checkpoint)
 
     def sample(self, requests: Sequence[Request], cancel: Event | None = None) -> Generator[Draw]:
@@ -106,7 +109,7 @@ class CausalSampler:
     def _run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Stream]]:
         """Each job goes to the fastest engine that is right for it."""
         if not _has_standard_cache(self._stepper):
-            yield from RereadingEngine(self._stepper).run(jobs)
+            yield from LockstepEngine(self._stepper, self._budget).run(jobs)
             return
         if pooled := [job for job in jobs if self._fits_pool(job)]:
             yield from PooledEngine(self._stepper, self._budget).run(pooled)
@@ -150,9 +153,17 @@ class CausalSampler:
 
 
 def _has_standard_cache(stepper: Stepper) -> bool:
-    if stepper.model.config.model_type == "recurrent_gemma":  # which keeps its state in its layers
-        return False
-    return "cache" in stepper.parameters and stepper.model._supports_default_dynamic_cache()
+    """Whether all that the model remembers is in transformers' cache. RecurrentGemma keeps some in its layers."""
+    return stepper.takes_standard_cache and stepper.model.config.model_type != "recurrent_gemma"
+
+
+def _default_budget(model: PreTrainedModel) -> int:
+    """Each pass has a fixed cost, so a model whose keys and values are small is given more tokens."""
+    if model.device.type == "cuda":
+        return 32768
+    config = model.config.get_text_config()
+    has_room = can_pool(model) and config.num_hidden_layers * config.hidden_size * model.dtype.itemsize <= _SMALL_KEYS
+    return 16384 if has_room else 8192
 
 
 def _end_tokens(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> set[int]:

@@ -1,4 +1,4 @@
-"""Continuations of prompts, and the step that gives each its next token. The two engines share these."""
+"""Continuations of prompts, and the step that gives each its next token. The engines share these."""
 
 import inspect
 from collections import defaultdict
@@ -15,6 +15,7 @@ from transformers import PreTrainedModel
 from unghost.models.nucleus import draw, log_probabilities
 
 _DRAW_ROWS = 16  # rows of logits that fit a CPU's cache
+_ALL = slice(None)
 
 
 class HiddenStates(NamedTuple):
@@ -91,30 +92,39 @@ class Stepper:
         """The names of the arguments that the model takes."""
         return frozenset(inspect.signature(self.model.forward).parameters)
 
+    @property
+    def takes_standard_cache(self) -> bool:
+        return "cache" in self.parameters and self.model._supports_default_dynamic_cache()
+
     def forward(self, arguments: dict[str, Any]) -> Any:
         """The model's output, with logits for the last token alone where it can leave out the rest."""
         if "logits_to_keep" in self.parameters:
             arguments = arguments | {"logits_to_keep": 1}
         return self.model(**arguments, output_hidden_states=bool(self.layers))
 
-    def extend(self, rows: Sequence[Row], output: Any) -> None:
-        """Give every stream of these rows its next token, from the model's output for them."""
-        logits = output.logits[:, -1]
+    def extend(self, rows: Sequence[Row], output: Any, places: list[int] | slice = _ALL) -> None:
+        """Give every stream of these rows its next token, from the model's output, in which they are at `places`."""
+        if not rows:
+            return
+        logits = output.logits[places, -1]
         size = _DRAW_ROWS if logits.is_cpu else len(rows)
         for start in range(0, len(rows), size):
             self._draw(rows[start : start + size], logits[start : start + size])
         if self.layers:
             states = torch.stack([_at_last_token(output.hidden_states[layer]) for layer in self.layers], dim=1)
-            for row, state in zip(rows, states, strict=True):
+            for row, state in zip(rows, states[places], strict=True):
                 for stream in row.streams:
                     stream.observe(state)
+
+    def is_finished(self, stream: Stream) -> bool:
+        return len(stream.tokens) == stream.limit or (not stream.forced and self.ends(stream.tokens))
 
     def branch(self, row: Row) -> tuple[list[Row], list[Stream]]:
         """One new row for each distinct token that a row's streams drew, and the streams that have finished."""
         branches = defaultdict(list)
         finished = []
         for stream in row.streams:
-            if len(stream.tokens) == stream.limit or (not stream.forced and self.ends(stream.tokens)):
+            if self.is_finished(stream):
                 finished.append(stream)
             else:
                 branches[stream.tokens[-1]].append(stream)
