@@ -17,6 +17,7 @@ from unghost.errors import UnghostError
 log = logging.getLogger("unghost")
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_COLLECTIONS_BETWEEN_DEEPER_ONES = 25
 
 
 class _Messages(logging.Handler):
@@ -28,7 +29,7 @@ class _Messages(logging.Handler):
 
 def _spare_the_collector() -> None:
     """torch and transformers make a million lasting objects, and walking them again and again takes seconds."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, _COLLECTIONS_BETWEEN_DEEPER_ONES)
     atexit.register(gc.freeze)  # or the interpreter walks them several times more as it exits
 
 

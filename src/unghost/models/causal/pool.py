@@ -31,6 +31,7 @@ class Pool(Cache):  # type: ignore[misc]
         self._stores: dict[int, tuple[Tensor, Tensor]] = {}
         self._table = torch.empty(0, 0)
         self._fresh = 0
+        self._lines: dict[tuple[int, torch.device], tuple[Tensor, Tensor]] = {}
 
     def take(self, count: int) -> list[int]:
         return [self._free.pop() for _ in range(count)]
@@ -45,6 +46,7 @@ class Pool(Cache):  # type: ignore[misc]
             line[-len(slots) :] = slots
         self._table = torch.from_numpy(table).to(self._device)
         self._fresh = fresh
+        self._lines.clear()
         present = self._table > 0
         positions = present.cumsum(-1)[:, -fresh:] - 1
         return {"cache": self, "use_cache": True, "attention_mask": present.long(), "position_ids": positions}
@@ -71,7 +73,13 @@ class Pool(Cache):  # type: ignore[misc]
     def _exchange(self, store: Tensor, states: Tensor) -> Tensor:
         """Store `states [rows, heads, fresh, width]` and return each row's whole history in the same layout."""
         rows, heads, _, width = states.shape
-        table = self._table.to(store.device)  # the layers may be spread over several GPUs
-        places = table[:, None] * heads + torch.arange(heads, device=store.device)[:, None]
-        store[places[..., -self._fresh :]] = states
-        return store.index_select(0, places.flatten()).view(rows, heads, -1, width)
+        fresh, whole = self._lines_of(heads, store.device)
+        store.index_copy_(0, fresh, states.reshape(-1, width))
+        return store.index_select(0, whole).view(rows, heads, -1, width)
+
+    def _lines_of(self, heads: int, device: torch.device) -> tuple[Tensor, Tensor]:
+        """Where a store holds this pass's fresh tokens, and all its tokens. Layers may be spread over several GPUs."""
+        if (heads, device) not in self._lines:
+            lines = (self._table[:, None] * heads).to(device) + torch.arange(heads, device=device)[:, None]
+            self._lines[heads, device] = lines[..., -self._fresh :].flatten(), lines.flatten()
+        return self._lines[heads, device]
