@@ -1,3 +1,4 @@
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
@@ -5,9 +6,13 @@ from threading import Event
 import numpy as np
 import pytest
 import torch
+from huggingface_hub import constants, get_session
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import unghost
+from unghost.models import weights
+from unghost.models.checkpoint import find
+from unghost.models.encoders import precision
 from unghost.models.encoders.batches import _batches
 from unghost.models.encoders.encoder import Encoder
 from unghost.models.encoders.memory import VectorCache
@@ -69,6 +74,68 @@ def test_entailment_equals_the_stock_model_in_each_precision(suite):
     expected = logits.softmax(-1)[:, [config.label2id["entailment"], config.label2id["contradiction"]]]
     np.testing.assert_allclose(Entailment(NAMES.nli, EXACT, None)(PAIRS), expected, atol=1e-4)
     np.testing.assert_allclose(suite.entailment(PAIRS), expected, atol=0.02)
+    np.testing.assert_allclose(Entailment(NAMES.nli, Runtime(encoder_dtype="int8"), None)(PAIRS), expected, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("features", "limit", "device", "checkpoint", "expected"),
+    [
+        ("avx2 avx512_bf16", "", "cpu", NAMES.nli, "bfloat16"),
+        ("avx2 avx512_bf16", "AVX512_CORE_AMX", "cpu", NAMES.embedder, "bfloat16"),
+        ("avx2 avx512_bf16", "avx2", "cpu", NAMES.nli, "int8"),
+        ("avx2 avx512_bf16", "AVX2", "cpu", NAMES.embedder, "float32"),
+        ("avx2 avx512_bf16", "AVX", "cpu", NAMES.nli, "float32"),
+        ("avx2", "", "cpu", NAMES.nli, "int8"),
+        ("avx2", "", "cpu", "someone/unmeasured-nli", "float32"),
+        ("avx2", "", "cuda:1", NAMES.nli, "float32"),
+        ("asimd", "", "cpu", NAMES.nli, "float32"),
+    ],
+)
+def test_the_default_precision_suits_the_machine(monkeypatch, features, limit, device, checkpoint, expected):
+    monkeypatch.setattr(precision, "_processor_features", features.split)
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", limit)
+    assert precision.encoder_precision(Runtime(device=device), checkpoint) == expected
+
+
+@pytest.mark.parametrize(("best", "expected"), [("cuda", "float32"), ("cpu", "int8")])
+def test_int8_is_not_chosen_for_a_gpu_that_torch_would_use(monkeypatch, tmp_path, best, expected):
+    monkeypatch.setattr(precision, "_processor_features", lambda: {"avx2"})
+    monkeypatch.setattr(precision, "_GPU_DRIVERS", [tmp_path])
+    monkeypatch.setattr(weights, "best_device", lambda: best)
+    assert precision.encoder_precision(Runtime(), NAMES.nli) == expected
+
+
+def test_a_downloaded_model_loads_without_asking_the_hub():
+    Embedder(NAMES.embedder, EXACT, None)(["downloads"])
+    requests = []
+    hooks = get_session().event_hooks["request"]
+    hooks.append(requests.append)
+    try:
+        Embedder(NAMES.embedder, EXACT, None)(["loads"])
+    finally:
+        hooks.remove(requests.append)
+    assert requests == []
+
+
+@pytest.mark.parametrize("lost", ["tokenizer.json", "tokenizer_config.json", "model.safetensors"])
+def test_a_file_that_the_hubs_cache_lacks_is_downloaded(monkeypatch, tmp_path, lost):
+    expected = Embedder(NAMES.embedder, EXACT, None)(["Lima"])
+    snapshot = find(NAMES.embedder).file("config.json").parent
+    repository = snapshot.parents[1]
+    shutil.copytree(repository, tmp_path / repository.name, symlinks=True)
+    file = tmp_path / snapshot.relative_to(repository.parent) / lost
+    file.unlink()
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    np.testing.assert_allclose(Embedder(NAMES.embedder, EXACT, None)(["Lima"]), expected, atol=1e-6)
+    assert file.exists()
+
+
+def test_debertas_saved_tokenizer_gives_the_stock_tokens(suite):
+    texts = ["ﬁ ½ ＡＢ e\u0301 \t two  spaces ", " a", "", "日本語 🦙", "[MASK] x[CLS]"]
+    stock = AutoTokenizer.from_pretrained(NAMES.nli)
+    saved = suite.entailment._network.batched.tokenizer
+    assert type(saved) is not type(stock)
+    assert saved(texts, texts[::-1])["input_ids"] == stock(texts, texts[::-1])["input_ids"]
 
 
 def test_the_reranker_equals_the_stock_model():

@@ -9,14 +9,19 @@ _TYPICAL_ROWS = 128
 class PackedLinear(nn.Module):
     """An `nn.Linear` for inference whose weight is kept in oneDNN's own layout."""
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _TYPICAL_ROWS)
-        self.bias = None if linear.bias is None else linear.bias.detach()
-        self.weight = linear.weight.new_empty(0)  # some models read the dtype and device from here
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _TYPICAL_ROWS)
+        self.bias = None if bias is None else bias.detach()
+        self.weight = weight.new_empty(0)  # some models read the dtype and device from here
 
     def forward(self, inputs: Tensor) -> Tensor:
         outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
+        return outputs
+
+    def with_gelu(self, inputs: Tensor) -> Tensor:
+        """The exact GELU of the outputs, in the same pass over them."""
+        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "gelu", [], "none")
         return outputs
 
 
@@ -35,7 +40,7 @@ def pack(model: nn.Module, model_type: str) -> None:
     for parent in list(model.modules()):
         for name, child in list(parent.named_children()):
             if type(child) is nn.Linear:
-                setattr(parent, name, PackedLinear(child))
+                setattr(parent, name, PackedLinear(child.weight, child.bias))
 
 
 def _supported(dtype: torch.dtype) -> bool:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from transformers.utils import ModelOutput
 
 from unghost.models.checkpoint import Checkpoint
+from unghost.models.encoders.deberta import is_deberta_v3
 from unghost.models.encoders.int8 import quantise
 from unghost.models.encoders.precision import encoder_precision
 from unghost.models.weights import load_model, load_tokenizer
@@ -27,13 +28,13 @@ class BatchedModel:
 
     def __init__(self, kind: Any, checkpoint: Checkpoint, runtime: Runtime) -> None:
         device = None if runtime.device == "auto" else runtime.device  # an encoder is too small to spread
-        precision = encoder_precision(runtime)
+        precision = encoder_precision(runtime, checkpoint.name)
         self.model: PreTrainedModel = load_model(kind, checkpoint, device, precision.replace("int8", "float32"))
         if precision == "int8":
             quantise(self.model, checkpoint.name)
         self.forward: Callable[..., ModelOutput] = self.model
         self.least_full = _LEAST_FULL
-        self.tokenizer = load_tokenizer(checkpoint)
+        self.tokenizer = load_tokenizer(checkpoint, _tokenizer_class(checkpoint))
         self.limit: int = min(self.tokenizer.model_max_length, checkpoint.config.get("max_position_embeddings", 512))
         self._budget = runtime.encoder_batch
 
@@ -57,6 +58,12 @@ class BatchedModel:
 def tokenisable(text: str) -> str:
     """The text with a question mark for each lone surrogate, which tokenizers refuse."""
     return text.encode(errors="replace").decode()
+
+
+def _tokenizer_class(checkpoint: Checkpoint) -> Any:
+    """DeBERTa-v3's own class builds its large vocabulary twice, to give the same tokens as its saved tokenizer."""
+    is_saved_whole = is_deberta_v3(checkpoint.config) and checkpoint.has_file("tokenizer.json")
+    return PreTrainedTokenizerFast if is_saved_whole else None
 
 
 def _batches(lengths: Sequence[int], budget: int, least_full: float = _LEAST_FULL) -> list[list[int]]:

@@ -1,27 +1,35 @@
 """A faster and steadier pass through a DeBERTa-v3 classifier, with the same weights and results.
 
-No work is spent on padding, and the positions' keys and queries are computed once.
+No work is spent on padding, the positions' keys and queries are computed once, and so are each distinct token's in the
+first layer.
 Sums and normalisations are in float32: rounding them to bfloat16 moved some probabilities by over 0.1.
 """
 
+from collections.abc import Mapping
 from itertools import groupby
 from math import sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedConfig, PreTrainedModel
+from transformers import PreTrainedModel
 from transformers.modeling_outputs import SequenceClassifierOutput
 
+from unghost.models.encoders.int8 import apply_each
+from unghost.models.onednn import PackedLinear
 
-def is_deberta_v3(config: PreTrainedConfig) -> bool:
-    settings = config.to_dict()
+
+def is_deberta_v3(config: Mapping[str, Any]) -> bool:
+    """Whether a checkpoint's config.json describes one."""
+    terms = config.get("pos_att_type") or ()
     return bool(
-        config.model_type == "deberta-v2"
-        and settings.get("relative_attention")
-        and settings.get("share_att_key")
-        and set(settings.get("pos_att_type") or ()) == {"c2p", "p2c"}
-        and not settings.get("conv_kernel_size")
+        config.get("model_type") == "deberta-v2"
+        and config.get("relative_attention")
+        and config.get("share_att_key")
+        and set(terms.split("|") if isinstance(terms, str) else terms) == {"c2p", "p2c"}
+        and not config.get("position_biased_input", True)
+        and not config.get("conv_kernel_size")
+        and not config.get("type_vocab_size")
     )
 
 
@@ -57,27 +65,31 @@ class DebertaClassifier:
             layer.output.LayerNorm.float()
         model.base_model.embeddings.LayerNorm.float().register_forward_pre_hook(lambda _, inputs: inputs[0].float())
 
-    def __call__(
-        self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor | None = None
-    ) -> SequenceClassifierOutput:
+    def __call__(self, input_ids: Tensor, attention_mask: Tensor, **_: Tensor) -> SequenceClassifierOutput:
         lengths = attention_mask.sum(1)
-        embedded = self._model.base_model.embeddings(input_ids=input_ids, token_type_ids=token_type_ids)
-        hidden = embedded[attention_mask.bool()]
+        distinct, places = input_ids[attention_mask.bool()].unique(return_inverse=True)
+        hidden = self._model.base_model.embeddings(input_ids=distinct[:, None])[:, 0]
         for layer, positions in zip(self._layers, self._positions, strict=True):
-            attended = self._attend(layer.attention.self, positions, hidden.to(self._dtype), lengths.tolist())
+            attention = layer.attention.self
+            projected = apply_each(
+                [attention.query_proj, attention.key_proj, attention.value_proj], hidden.to(self._dtype)
+            )
+            if layer is self._layers[0]:
+                hidden = hidden.index_select(0, places)
+                projected = [vectors.index_select(0, places) for vectors in projected]
+            attended = self._attend(projected, positions, lengths.tolist())
             if layer is self._layers[-1]:  # the classifier reads only each row's first token
                 firsts = lengths.cumsum(0) - lengths
                 hidden = hidden[firsts]
                 attended = attended[firsts]
             hidden = self._add(layer.attention.output, attended, hidden)
-            hidden = self._add(layer.output, layer.intermediate(hidden.to(self._dtype)), hidden)
+            hidden = self._add(layer.output, self._widen(layer.intermediate, hidden.to(self._dtype)), hidden)
         pooled = self._model.pooler(hidden[:, None].to(self._dtype))
         return SequenceClassifierOutput(logits=self._model.classifier(pooled))
 
-    def _attend(self, attention: nn.Module, positions: _Positions, hidden: Tensor, lengths: list[int]) -> Tensor:
+    def _attend(self, projected: list[Tensor], positions: _Positions, lengths: list[int]) -> Tensor:
         """What each token attends to, `[tokens, size]`. Neighbouring rows of one length are done together."""
-        projected = [attention.get_submodule(name)(hidden) for name in ("query_proj", "key_proj", "value_proj")]
-        attended = torch.empty_like(hidden)
+        attended = torch.empty_like(projected[0])
         start = 0
         for length, rows in groupby(lengths):
             tokens = slice(start, start + length * len(list(rows)))
@@ -91,6 +103,13 @@ class DebertaClassifier:
             )
             start = tokens.stop
         return attended
+
+    def _widen(self, block: nn.Module, hidden: Tensor) -> Tensor:
+        dense = block.get_submodule("dense")
+        if isinstance(dense, PackedLinear) and self._model.config.hidden_act == "gelu":
+            return dense.with_gelu(hidden)
+        widened: Tensor = block(hidden)
+        return widened
 
     def _add(self, block: nn.Module, update: Tensor, hidden: Tensor) -> Tensor:
         """One of a layer's two residual steps."""

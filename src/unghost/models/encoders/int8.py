@@ -1,5 +1,8 @@
 """Linear layers in 8-bit integers, for x86 processors without bfloat16."""
 
+from collections.abc import Sequence
+from functools import cache
+
 import torch
 from torch import Tensor, nn
 
@@ -19,7 +22,9 @@ def _hadamard(size: int) -> Tensor:
     return matrix
 
 
-_ROTATION = _hadamard(_BLOCK)
+@cache
+def _rotation() -> PackedLinear:
+    return PackedLinear(_hadamard(_BLOCK), None)
 
 
 class Int8Linear(nn.Module):
@@ -38,13 +43,13 @@ class Int8Linear(nn.Module):
         self.weight = weight.new_empty(0)  # some models read the dtype and device from here
 
     def forward(self, inputs: Tensor) -> Tensor:
-        rotated = _rotated(inputs)
-        scales = rotated.abs().amax(-1, keepdim=True).clamp_min(1e-12) / _INPUT_LIMIT
-        levels = rotated.div_(scales).add_(_INPUT_ZERO + 0.5).to(torch.uint8)
-        sums = torch.ops.onednn.qlinear_pointwise(
+        return self.multiply(*_rounded(inputs))
+
+    def multiply(self, levels: Tensor, scales: Tensor) -> Tensor:
+        sums: Tensor = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, _INPUT_ZERO, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        return torch.addcmul(self.bias, sums, scales)
+        return torch.addcmul(self.bias, sums, scales, out=sums)
 
 
 def quantise(model: nn.Module, name: str) -> None:
@@ -58,5 +63,22 @@ def quantise(model: nn.Module, name: str) -> None:
             model.set_submodule(path, Int8Linear(weight, layer.bias))
 
 
+def apply_each(layers: Sequence[nn.Module], inputs: Tensor) -> list[Tensor]:
+    """Several linear layers' outputs for the same inputs, which 8-bit layers round only once."""
+    in_int8 = [layer for layer in layers if isinstance(layer, Int8Linear)]
+    if len(in_int8) < len(layers):
+        return [layer(inputs) for layer in layers]
+    levels, scales = _rounded(inputs)
+    return [layer.multiply(levels, scales) for layer in in_int8]
+
+
+def _rounded(inputs: Tensor) -> tuple[Tensor, Tensor]:
+    """The rotated inputs as bytes, and each token's scale."""
+    rotated = _rotated(inputs)
+    largest = torch.maximum(rotated.amax(-1, keepdim=True), -rotated.amin(-1, keepdim=True))
+    scales = largest.clamp_min(1e-12) / _INPUT_LIMIT
+    return rotated.div_(scales).add_(_INPUT_ZERO + 0.5).to(torch.uint8), scales
+
+
 def _rotated(rows: Tensor) -> Tensor:
-    return (rows.reshape(-1, _BLOCK) @ _ROTATION).view(rows.shape)
+    return _rotation().forward(rows.reshape(-1, _BLOCK)).view(rows.shape)

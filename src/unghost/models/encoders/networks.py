@@ -78,7 +78,7 @@ def ranking_network(checkpoint: Checkpoint, runtime: Runtime) -> VectorNetwork:
 
 def _classifier(checkpoint: Checkpoint, runtime: Runtime) -> BatchedModel:
     batched = BatchedModel(AutoModelForSequenceClassification, checkpoint, runtime)
-    if is_deberta_v3(batched.model.config):
+    if is_deberta_v3(checkpoint.config):
         batched.forward = DebertaClassifier(batched.model, batched.limit)
         batched.least_full = 0.0
     elif batched.model.config.model_type in ("bert", "deberta-v2", "roberta", "xlm-roberta"):
