@@ -28,6 +28,10 @@ UNPOOLED = {
         "vocab_size_per_layer_input": 49152,
         "hidden_size_per_layer_input": 32,
     },
+    "recurrent_gemma": {"lru_width": 512},
+    "xlstm": {"num_heads": 4, "num_blocks": 8},
+    "minimax": {"num_local_experts": 4},
+    "rwkv": {},
 }
 
 
@@ -36,6 +40,8 @@ def requests(count, k):
 
 
 def generate(model, tokenizer, asked, size):
+    if model.config.model_type == "rwkv":  # whose cached step is right only for one row at a time
+        asked = [request._replace(indices=(index,)) for request in asked for index in request.indices]
     for start in range(0, len(asked), size):
         chats = [request.prompt.chat(DEFAULT_SYSTEM) for request in asked[start : start + size]]
         batch = tokenizer.apply_chat_template(chats, add_generation_prompt=True, padding=True, return_tensors="pt")
@@ -68,16 +74,16 @@ def sampling(*_):
         for label, sampler in samplers.items():
             seconds, _ = timed(partial(texts, sampler, asked))
             yield faster(f"Sampling {count} questions, K = {k}{label}", *rival, seconds)
-    yield from unpooled(tokenizer)
 
 
-def unpooled(tokenizer):
+def unpooled(*_):
     """Random weights never end a reply early, so no row leaves a batch. That is our worst case."""
+    tokenizer = AutoTokenizer.from_pretrained(MODEL, padding_side="left")
     asked = requests(16, 3)
     for kind, settings in UNPOOLED.items():
         config = AutoConfig.for_model(kind, vocab_size=len(tokenizer), **SIZES, **HEADS, **settings)
         model = AutoModelForCausalLM.from_config(config).eval()
-        rival = best_generate(model, tokenizer, asked, (8, 16))
+        rival = best_generate(model, tokenizer, asked, (1,) if kind == "rwkv" else (8, 16))
         seconds, _ = timed(partial(texts, CausalSampler(model, tokenizer, ModelSpec(kind)), asked))
         yield faster(f"Sampling 16 questions, K = 3, a random `{kind}`", *rival, seconds)
 

@@ -1,13 +1,13 @@
 """unghost against uqlm 0.6.7, with the same models."""
 
-import json
+import os
 import subprocess
-import venv
-from importlib.metadata import version
+import sys
 from pathlib import Path
 
 import numpy as np
 from against_generate import MODEL
+from peers import run_peer
 from timing import command, faster, timed
 
 import unghost
@@ -19,6 +19,8 @@ from unghost.options import DEFAULT_SYSTEM, Encoders, Rules, Runtime
 from unghost.signals.catalogue import SIGNALS
 from unghost.signals.context import SignalContext, SignalModels
 
+PACKAGES = ["uqlm==0.6.7", "pyarrow<20", "sentencepiece", "protobuf"]
+ONLY_AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
 FOUR = ["contradiction", "semantic_entropy", "mismatch", "cosine"]
 UQLM_NAMES = {"contradiction": "noncontradiction", "mismatch": "exact_match", "cosine": "cosine_sim"}
 TOLERANCES = {"float32": 1e-3, "bfloat16": 0.05, "int8": 0.2}  # for the largest difference from a score of uqlm's
@@ -27,19 +29,7 @@ PAPER = Rules(protocol="paper")
 
 
 def uqlm(job, given, folder, environment):
-    """Seconds for the whole process, and what it wrote."""
-    python = environment / "bin" / "python"
-    if not python.exists():
-        venv.create(environment, with_pip=True)
-        torch = f"torch=={version('torch').partition('+')[0]}"
-        subprocess.run(
-            [python, "-m", "pip", "install", "-q", torch, "uqlm==0.6.7", "pyarrow<20", "sentencepiece", "protobuf"],
-            check=True,
-        )
-    (folder / "in.json").write_text(json.dumps(given))
-    arguments = [python, Path(__file__).with_name("uqlm_side.py"), job, folder / "in.json", folder / "out.json"]
-    elapsed, _ = timed(lambda: subprocess.run(arguments, check=True, capture_output=True))
-    return elapsed, json.loads((folder / "out.json").read_text())
+    return run_peer(environment, PACKAGES, "uqlm_side.py", job, given, folder)
 
 
 def encoders(folder, arguments):
@@ -50,16 +40,27 @@ def encoders(folder, arguments):
     attempts = Interpreter(PAPER, EncoderSuite(NAMES, Runtime()), "rules").attempts(records, k)
     given = {"responses": [attempt.responses for attempt in attempts], "nli": NAMES.nli}
     _, theirs = uqlm("score", given, folder, arguments.uqlm)
-    for precision in dict.fromkeys(["float32", "int8", encoder_precision(Runtime())]):
+    for asked in ("float32", "int8", None):
+        runtime = Runtime(device="cpu", encoder_dtype=asked)
+        precision = encoder_precision(runtime, NAMES.nli)
+        how = f"in {asked}" if asked else f"by default, with entailment in {precision}"
         for job, signals, label in (("four", FOUR, "Four signals"), ("clusters", FOUR[1:2], "Entailment clusters")):
-            suite = EncoderSuite(NAMES, Runtime(device="cpu", encoder_dtype=precision), folder / f"{job}-{precision}")
+            suite = EncoderSuite(NAMES, runtime, folder / f"{job}-{asked}")
             ours, scores = timed_signals(signals, attempts, suite)
             for signal in scores.keys() & UQLM_NAMES.keys():
                 expected = theirs[job][UQLM_NAMES[signal]]
                 np.testing.assert_allclose(1 - scores[signal], expected, atol=TOLERANCES[precision], err_msg=signal)
-            yield faster(
-                f"{label} in {precision}, {len(records)} questions, K = {k}", "uqlm", theirs[job]["seconds"], ours
-            )
+            yield faster(f"{label} {how}, {len(records)} questions, K = {k}", "uqlm", theirs[job]["seconds"], ours)
+
+
+def encoders_with_avx2(_, arguments):
+    """Both sides are kept from any later instructions. Libraries read such limits once, so it takes a new process."""
+    options = ["--uqlm", arguments.uqlm, *(["--generations", arguments.generations] if arguments.generations else [])]
+    program = [sys.executable, Path(__file__).with_name("run.py"), "encoders", *options]
+    table = subprocess.run(program, env=os.environ | ONLY_AVX2, check=True, stdout=subprocess.PIPE, text=True).stdout
+    for line in table.splitlines()[2:]:
+        work, *figures = line.strip("| ").split(" | ")
+        yield f"{work}, AVX2 only", *figures
 
 
 def timed_signals(signals, attempts, suite):

@@ -1,6 +1,7 @@
 """Time unghost beside a peer or a baseline on the same work, and print a Markdown table.
 
-With no names, every benchmark runs: about 30 minutes on 2 cores. The first run installs uqlm in .venv-uqlm.
+With no names, every benchmark runs: about 30 minutes on 2 cores. The first run installs uqlm in .venv-uqlm, and
+CTranslate2 in .venv-ctranslate2.
 """
 
 import argparse
@@ -8,6 +9,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import against_ctranslate2
 import against_generate
 import against_uqlm
 import at_scale
@@ -16,8 +18,11 @@ import many_passages
 
 BENCHMARKS = {
     "sampling": against_generate.sampling,
+    "ctranslate2": against_ctranslate2.sampling,
+    "unpooled": against_generate.unpooled,
     "diffusion": against_generate.diffusion,
     "encoders": against_uqlm.encoders,
+    "encoders-avx2": against_uqlm.encoders_with_avx2,
     "whole": against_uqlm.whole_job,
     "statistics": in_parts.statistics,
     "server": in_parts.server,
@@ -34,6 +39,7 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*", help=", ".join(BENCHMARKS))
     parser.add_argument("--generations", type=Path, help="recorded generations for encoders, in place of sampled ones")
     parser.add_argument("--uqlm", type=Path, default=Path(".venv-uqlm"), help="the environment that holds uqlm")
+    parser.add_argument("--ctranslate2", type=Path, default=Path(".venv-ctranslate2"), help="and that for CTranslate2")
     parser.add_argument("--older", type=Path, help="a checkout of an older unghost, to time the probe against")
     arguments = parser.parse_args()
     print("| Work | Against | Theirs | Ours | Ratio |\n|---|---|--:|--:|--:|")
