@@ -27,7 +27,7 @@ NAMES = [
     "Xmen", "New Zealand", "NZ", "N.Z.", "The Who", "who", "Henry VIII", "8", "eight", "1,200", "twelve hundred",
     "Sept", "September", "yes", "True", "O'Brien", "Obrien", "base ball", "baseball", "Mount Kenya", "Mt Kenya", "50%",
     "half", "1/2", "北京", "Beijing", r"\pi", "3.14", "C++", "tomatoes", "tomato", "Lima", "Oslo", "Ørsted", "Orsted",
-    "Oxana", "Oksana",
+    "Oxana", "Oksana", "c.a.t.s.", "Cats", "Slovakia", "Slovak Republic",
 ]  # fmt: skip
 
 

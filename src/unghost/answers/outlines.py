@@ -1,6 +1,6 @@
 """Telling, for many short texts at once, which have nothing to do with each other. Most wrong answers need no more.
 
-A text's outline is the set of ways in which its words begin: the first letter with the second, and with the third. Two
+A text's outline is the set of ways in which its words begin: the first letter, with two of the next three. Two
 spellings of one word always share one of these. Numbers, months and the other words that have quite different
 spellings all share one more. So English texts whose outlines are disjoint neither agree nor pass for each other.
 """
@@ -8,7 +8,7 @@ spellings all share one more. So English texts whose outlines are disjoint neith
 import re
 from collections.abc import Sequence
 from itertools import repeat
-from string import ascii_lowercase, ascii_uppercase
+from string import ascii_letters, ascii_lowercase
 from unicodedata import normalize
 
 import numpy as np
@@ -18,18 +18,23 @@ from unghost.answers.languages import language_of
 from unghost.answers.lexicon import FUNCTION_WORDS, MONTHS, NO, SPELLINGS, YES
 from unghost.answers.numbers import NUMBER_WORDS
 from unghost.answers.questions import Question
-from unghost.stats.estimate import Mask
+from unghost.stats.estimate import Integers, Mask
 
 # One row of bits for each text.
-Outlines = NDArray[np.uint8]
+Outlines = NDArray[np.uint64]
 
-_UNMARKED = re.compile("[\u0300-\u036f'’]")
-_ACRONYM_FORMULA_OR_SCRIPT = re.compile(r"[A-Z]\.? ?[A-Z]|[^\0-\[\]-\x7f]")
-_FIGURE = re.compile("[0-9%$&]+")
-_ANYTHING = b"\1"
-_NEXT_TEXT = b"\0"
-_KEPT = (ascii_lowercase + ascii_uppercase).encode() + _ANYTHING + _NEXT_TEXT
-_LOWER_CASE_OR_SPACE = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256)).lower()
+_ACCENTS = re.compile("[\u0300-\u036f’]")
+_CAPITALS = re.compile(rb"[A-Z]\.? ?[A-Z]")
+_DOTTED_LETTERS = re.compile(rb"\. ?[a-z]\.")
+# What stands among the words for the end of a text, for what could be anything, and for a figure or its sign.
+_NEXT_TEXT, _ANYTHING, _FIGURE = b"\0", b"\1", b"\2"
+_READ_AS = {
+    **{ord(letter): letter.lower().encode() for letter in ascii_letters},
+    **dict.fromkeys(b"0123456789%$&", _FIGURE),
+    **dict.fromkeys(b"\\?" + _ANYTHING, _ANYTHING),
+    ord(_NEXT_TEXT): _NEXT_TEXT,
+}
+_TRANSLATION = b"".join(_READ_AS.get(byte, b" ") for byte in range(256))
 
 _WORD, _RESPELT, _SKIPPED, _UNKNOWN, _BOUNDARY = range(5)
 _WRITTEN_OUT = " ".join(SPELLINGS.values()).split()
@@ -37,12 +42,15 @@ _RESPELT_WORDS = (*ascii_lowercase, *NUMBER_WORDS, *MONTHS, *YES, *NO, *SPELLING
 _KINDS = {
     **{word.encode(): _SKIPPED for word in FUNCTION_WORDS},
     **{word.encode(): _RESPELT for word in _RESPELT_WORDS},
+    _FIGURE: _RESPELT,
     _ANYTHING: _UNKNOWN,
     _NEXT_TEXT: _BOUNDARY,
 }
-_SAME_SOUND = bytes.maketrans(b"kxpyz", b"ccfis")
-_SOUND_OF_BYTE = np.frombuffer(_SAME_SOUND, np.uint8) % 32  # 1 to 26 for a letter, and 0 past the end of a word
-_SOUNDS = 27
+_SAME_SOUND = np.frombuffer(bytes.maketrans(b"kxpyz", b"ccfis"), np.uint8)
+_BEGINNINGS = np.array([[0, 1, 2], [0, 1, 3], [0, 2, 3]])  # which of a word's first four letters
+_BITS = 2048  # beginnings that share a bit only leave more texts in doubt
+_BIT_OF_LETTERS = np.array([729, 27, 1])
+_SHORT = 3  # letters, below which a word may be written together with the next
 
 
 def can_be_outlined(question: Question) -> bool:
@@ -55,18 +63,19 @@ def outlines(texts: Sequence[str]) -> Outlines:
     found = _words_and_marks(texts)
     kinds = np.fromiter(map(_KINDS.get, found, repeat(_WORD)), np.int8)
     owners = np.cumsum(kinds == _BOUNDARY)
-    sounds = _SOUND_OF_BYTE[np.array(found, dtype="S3").view(np.uint8).reshape(-1, 3)]
-
-    begins = np.zeros((len(texts), _SOUNDS, _SOUNDS), dtype=np.bool_)
     is_word = kinds <= _RESPELT
-    begins[owners[is_word, None], sounds[is_word, :1], sounds[is_word, 1:]] = True
-    is_letter = is_word & (sounds[:, 1] == 0)
-    begins[owners[is_letter], sounds[is_letter, 0]] = True  # X-Men may be written Xmen
-    begins[owners[kinds == _RESPELT], 0, 0] = True
-    result = np.packbits(begins.reshape(len(texts), -1), axis=1)
+    starts = np.array(found, dtype="S4")[is_word]
+    word_owners = owners[is_word]
+    short = np.flatnonzero(np.strings.str_len(starts[:-1]) < _SHORT)
+    joined = np.strings.add(starts[short], starts[short + 1]).astype("S4")  # X-Men may be Xmen
+
+    result = np.zeros((len(texts), _BITS // 8), dtype=np.uint8)
+    _mark(result, word_owners, starts)
+    _mark(result, word_owners[short], joined)
+    result[owners[kinds == _RESPELT], 0] |= 1
     result[owners[kinds == _UNKNOWN]] = 0xFF
-    result[np.bincount(owners[is_word], minlength=len(texts)) == 0] = 0xFF
-    return result
+    result[np.bincount(word_owners, minlength=len(texts)) == 0] = 0xFF
+    return result.view(np.uint64)
 
 
 def unrelated(first: Outlines, second: Outlines) -> Mask:
@@ -74,9 +83,20 @@ def unrelated(first: Outlines, second: Outlines) -> Mask:
     return np.asarray(~(first & second).any(axis=1))
 
 
+def _mark(rows: NDArray[np.uint8], owners: Integers, starts: NDArray[np.bytes_]) -> None:
+    """Set the bits of each word's beginnings in its text's row."""
+    letters = _SAME_SOUND[starts.view(np.uint8).reshape(-1, 4)]
+    bits = letters[:, _BEGINNINGS] @ _BIT_OF_LETTERS % _BITS
+    np.bitwise_or.at(rows, (owners[:, None], bits // 8), (1 << bits % 8).astype(np.uint8))
+
+
 def _words_and_marks(texts: Sequence[str]) -> list[bytes]:
-    """The words of all the texts, in lower case, with `_NEXT_TEXT` between texts and `_ANYTHING` for the unknown."""
-    joined = " \0 ".join([text.replace("\0", "\1") for text in texts])
-    joined = _UNMARKED.sub("", normalize("NFKD", joined))
-    joined = _FIGURE.sub(" one ", _ACRONYM_FORMULA_OR_SCRIPT.sub(" \1 ", joined))
-    return joined.encode().translate(_LOWER_CASE_OR_SPACE).replace(b"ph", b"f").split()
+    """The words of all the texts in lower case, and the marks that stand among them."""
+    joined = "\0".join([text.replace("\0", "\1") for text in texts]).replace("?", " ")
+    if not joined.isascii():
+        joined = _ACCENTS.sub("", normalize("NFKD", joined))
+    written = joined.encode("ascii", errors="replace")  # another script becomes question marks
+    written = _DOTTED_LETTERS.sub(_ANYTHING, _CAPITALS.sub(_ANYTHING, written)).translate(_TRANSLATION, b"'")
+    for mark in (_NEXT_TEXT, _ANYTHING, _FIGURE):
+        written = written.replace(mark, b" %b " % mark)
+    return written.split()
