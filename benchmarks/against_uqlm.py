@@ -40,17 +40,16 @@ def encoders(folder, arguments):
     attempts = Interpreter(PAPER, EncoderSuite(NAMES, Runtime()), "rules").attempts(records, k)
     given = {"responses": [attempt.responses for attempt in attempts], "nli": NAMES.nli}
     _, theirs = uqlm("score", given, folder, arguments.uqlm)
-    for asked in ("float32", "int8", None):
-        runtime = Runtime(device="cpu", encoder_dtype=asked)
-        precision = encoder_precision(runtime, NAMES.nli)
-        how = f"in {asked}" if asked else f"by default, with entailment in {precision}"
+    for precision in dict.fromkeys(["float32", "int8", encoder_precision(Runtime())]):
         for job, signals, label in (("four", FOUR, "Four signals"), ("clusters", FOUR[1:2], "Entailment clusters")):
-            suite = EncoderSuite(NAMES, runtime, folder / f"{job}-{asked}")
+            suite = EncoderSuite(NAMES, Runtime(device="cpu", encoder_dtype=precision), folder / f"{job}-{precision}")
             ours, scores = timed_signals(signals, attempts, suite)
             for signal in scores.keys() & UQLM_NAMES.keys():
                 expected = theirs[job][UQLM_NAMES[signal]]
                 np.testing.assert_allclose(1 - scores[signal], expected, atol=TOLERANCES[precision], err_msg=signal)
-            yield faster(f"{label} {how}, {len(records)} questions, K = {k}", "uqlm", theirs[job]["seconds"], ours)
+            yield faster(
+                f"{label} in {precision}, {len(records)} questions, K = {k}", "uqlm", theirs[job]["seconds"], ours
+            )
 
 
 def encoders_with_avx2(_, arguments):

@@ -10,7 +10,6 @@ from huggingface_hub import constants, get_session
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import unghost
-from unghost.models import weights
 from unghost.models.checkpoint import find
 from unghost.models.encoders import precision
 from unghost.models.encoders.batches import _batches
@@ -78,31 +77,13 @@ def test_entailment_equals_the_stock_model_in_each_precision(suite):
 
 
 @pytest.mark.parametrize(
-    ("features", "limit", "device", "checkpoint", "expected"),
-    [
-        ("avx2 avx512_bf16", "", "cpu", NAMES.nli, "bfloat16"),
-        ("avx2 avx512_bf16", "AVX512_CORE_AMX", "cpu", NAMES.embedder, "bfloat16"),
-        ("avx2 avx512_bf16", "avx2", "cpu", NAMES.nli, "int8"),
-        ("avx2 avx512_bf16", "AVX2", "cpu", NAMES.embedder, "float32"),
-        ("avx2 avx512_bf16", "AVX", "cpu", NAMES.nli, "float32"),
-        ("avx2", "", "cpu", NAMES.nli, "int8"),
-        ("avx2", "", "cpu", "someone/unmeasured-nli", "float32"),
-        ("avx2", "", "cuda:1", NAMES.nli, "float32"),
-        ("asimd", "", "cpu", NAMES.nli, "float32"),
-    ],
+    ("has_bfloat16", "limit", "expected"),
+    [(True, "", "bfloat16"), (True, "AVX512_CORE_AMX", "bfloat16"), (True, "avx2", "float32"), (False, "", "float32")],
 )
-def test_the_default_precision_suits_the_machine(monkeypatch, features, limit, device, checkpoint, expected):
-    monkeypatch.setattr(precision, "_processor_features", features.split)
+def test_bfloat16_is_the_default_only_where_it_is_native(monkeypatch, has_bfloat16, limit, expected):
+    monkeypatch.setattr(precision, "_processor_has_bfloat16", lambda: has_bfloat16)
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", limit)
-    assert precision.encoder_precision(Runtime(device=device), checkpoint) == expected
-
-
-@pytest.mark.parametrize(("best", "expected"), [("cuda", "float32"), ("cpu", "int8")])
-def test_int8_is_not_chosen_for_a_gpu_that_torch_would_use(monkeypatch, tmp_path, best, expected):
-    monkeypatch.setattr(precision, "_processor_features", lambda: {"avx2"})
-    monkeypatch.setattr(precision, "_GPU_DRIVERS", [tmp_path])
-    monkeypatch.setattr(weights, "best_device", lambda: best)
-    assert precision.encoder_precision(Runtime(), NAMES.nli) == expected
+    assert precision.encoder_precision(Runtime()) == expected
 
 
 def test_a_downloaded_model_loads_without_asking_the_hub():

@@ -28,7 +28,7 @@ class BatchedModel:
 
     def __init__(self, kind: Any, checkpoint: Checkpoint, runtime: Runtime) -> None:
         device = None if runtime.device == "auto" else runtime.device  # an encoder is too small to spread
-        precision = encoder_precision(runtime, checkpoint.name)
+        precision = encoder_precision(runtime)
         self.model: PreTrainedModel = load_model(kind, checkpoint, device, precision.replace("int8", "float32"))
         if precision == "int8":
             quantise(self.model, checkpoint.name)

@@ -53,7 +53,7 @@ class Encoder:
 
     @cached_property
     def _identity(self) -> str:
-        return f"{self.purpose}: {self._checkpoint.identity} in {encoder_precision(self._runtime, self.name)}"
+        return f"{self.purpose}: {self._checkpoint.identity} in {encoder_precision(self._runtime)}"
 
     @cached_property
     def _network(self) -> Network:
