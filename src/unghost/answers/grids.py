@@ -56,7 +56,7 @@ class Distinct:
 
     def __init__(self, texts: Objects, among: Mask | None = None) -> None:
         self.among = np.ones(texts.shape, dtype=np.bool_) if among is None else among
-        seen: dict[str, int] = {}
+        seen: dict[object, int] = {}
         codes = np.fromiter(map(seen.setdefault, texts.flat, count()), np.int64).reshape(texts.shape)
         codes[~self.among] = -1
         first_copies = (codes[:, :, None] == codes[:, None, :]).argmax(axis=2)

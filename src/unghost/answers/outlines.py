@@ -99,4 +99,4 @@ def _words_and_marks(texts: Sequence[str]) -> list[bytes]:
     written = _DOTTED_LETTERS.sub(_ANYTHING, _CAPITALS.sub(_ANYTHING, written)).translate(_TRANSLATION, b"'")
     for mark in (_NEXT_TEXT, _ANYTHING, _FIGURE):
         written = written.replace(mark, b" %b " % mark)
-    return written.split()
+    return written.replace(b"ph", b"f").split()
