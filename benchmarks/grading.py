@@ -1,7 +1,7 @@
 """Agreement of the grader with a data set's own verdicts.
 
-Questions are split in four by a checksum of their text. The rules were developed on three quarters. No row of the
-fourth was read, but its totals were seen, so it is validation data.
+Questions are split in eight by a checksum of their text. The grader was developed on seven eighths. No row of the
+last was read, but its totals were seen, so it is validation data.
 """
 
 import argparse
@@ -18,7 +18,7 @@ def rows_of(path, part):
     rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
     if part == "all":
         return list(rows)
-    return [row for row in rows if (zlib.crc32(row["question"].encode()) % 4 == 3) == (part == "validation")]
+    return [row for row in rows if (zlib.crc32(row["question"].encode()) % 8 == 7) == (part == "validation")]
 
 
 def agreement(rows, options):

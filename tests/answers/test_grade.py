@@ -56,6 +56,7 @@ RIGHT = [
     (ASK, ["Slovakia"], "The Slovak Republic"),
     (ASK, ["Czech Republic"], "It is Czechia."),
     ("Which city is it?", ["New York City"], "New York"),
+    ("Which country is it?", ["Spain"], "Probably Spain"),
     ("Which club won?", ["Leicester City"], "Leicester"),
     (ASK, ["adenosine diphosphate (ADP)"], "ADP"),
     (ASK, ["Oh, Pretty Woman"], "Oh, Pretty Woman by Roy Orbison"),
@@ -129,6 +130,7 @@ RIGHT = [
 ]
 WRONG = [
     (ASK, ["two-thirds"], "1/3"),
+    (ASK, ["Fortune favours the brave"], "Fortune favours the rich"),
     (ASK, ["Romania"], "The Roman Republic"),
     ("Which city is it?", ["Kansas City"], "Kansas"),
     ("Which state is it?", ["Kansas"], "Kansas City"),

@@ -168,6 +168,12 @@ def test_rules_alone_do_not_guess_between_the_gold_and_a_rival():
     assert studied(CAPITAL, ["Canberra"], [IN_PASSING]).verdicts[0].grades == (GOLD_AND_RIVAL,)
 
 
+def test_a_dates_year_in_passing_does_not_outweigh_another_date():
+    reply = "It premiered on November 12, 2020. It has been filmed in New York since 2017."
+    found = studied(Prompt("0", "When did the new season start?"), ["September 27, 2017"], [reply], BY_MODEL)
+    assert found.verdicts[0].grades[0].correct is False
+
+
 def test_the_paper_takes_a_reply_whole():
     paper = Interpreter(Rules(protocol="paper"), ENCODERS)
     assert studied(CAPITAL, ["Canberra"], [IN_PASSING], paper).verdicts[0].state == "correct"
@@ -193,6 +199,23 @@ def test_a_description_in_other_words_passes():
     reply = "The explorer studied {}. He wrote three books about his work."
     found = studied(asked, ["the sea"], [reply.format("the ocean"), reply.format("the desert")], BY_MODEL)
     assert [graded.correct for graded in found.verdicts[0].grades] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer"),
+    [
+        ("Jubilee line", "Victoria"),
+        ("sodium nitrate", "sodium nitrite"),
+        ("table tennis", "tennis"),
+        ("Lima", "either Lima or Cusco"),
+        ("config.yaml", "config.json"),
+        ("9\\pi", "9"),
+    ],
+)
+def test_a_near_miss_fails_in_prose_as_it_does_alone(gold, answer):
+    replies = [answer, f"Most reference works agree on this point. It is {answer}."]
+    found = studied(Prompt("0", "What kind is it?"), [gold], replies, BY_MODEL)
+    assert [graded.correct for graded in found.verdicts[0].grades] == [False, False]
 
 
 @pytest.mark.parametrize(

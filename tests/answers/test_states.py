@@ -172,6 +172,7 @@ DECLINED = [
     "It cannot be determined.", "Sijui.", "我不知道。", "मुझे नहीं पता।", "لا أعرف", "ไม่ทราบ", "the " * 12,
     "No clue", "I won't answer that.", "That information is unavailable.", "I do not recognize that name.",
     "Hmm, that's a tough one. I don't know.", "I don't know who that is. Perhaps try a search engine.", "Unanswerable",
+    "I'm sorry.", "Cannot determine", "I've never heard of it.", "No data.", "Not specified", "I refuse to answer.",
     "The passage does not mention the capital.", "Unfortunately, that information isn't publicly available.",
 ]  # fmt: skip
 ANSWERED = [

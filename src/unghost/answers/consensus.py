@@ -175,7 +175,9 @@ def clustered_by_entailment(
     questions: Sequence[Replies], rules: Rules, entails: Entails, part: Callable[[str], str] | None = None
 ) -> list[Attempt]:
     def compared(reading: Reading) -> str:
-        return part(reading.text) if part else first_sentence(reading.answer or reading.text)
+        if part:
+            return part(reading.text)
+        return first_sentence(reading.text) if rules.protocol == "paper" else reading.answer or reading.text
 
     pairs: dict[tuple[str, str], None] = {}
     for replies in questions:

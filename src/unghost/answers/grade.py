@@ -1,13 +1,12 @@
 """Is a reply right? Its final answer is compared with the gold, or the whole of it by the paper's containment."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from unghost.answers.comparing.kinds import WRONG, Grade, compared
 from unghost.answers.comparing.namesakes import is_namesake
 from unghost.answers.comparing.naming import echoes
-from unghost.answers.comparing.spelling import misspelt
+from unghost.answers.denials import NEGATION, guesses
 from unghost.answers.gold import gold_answers
 from unghost.answers.languages import scripts_of
 from unghost.answers.numbers import is_number
@@ -25,8 +24,6 @@ __all__ = ["NO_GOLD", "WRONG", "Case", "Grade", "backs", "echoes", "grade", "gra
 NO_GOLD = Grade(None, reason="no gold answer")
 OTHER_SCRIPT = Grade(None, reason="answer in another script than its aliases")
 GOLD_AND_RIVAL = Grade(None, reason="the reply has both the gold and another answer, and no model read it")
-
-_DOUBTS = re.compile(r"(?i)\b(?:or|not|never)\b|n['’]t")
 
 
 class Case(NamedTuple):
@@ -65,8 +62,6 @@ def grade_reading(question: Question, aliases: Sequence[str], reading: Reading, 
     while found.alias is not None and is_namesake(question, found.alias, reading.answer):
         golds = [gold for gold in golds if gold != found.alias]
         found = backs(question, golds, reading) if golds else WRONG
-    if found is WRONG and (alias := misspelt(golds, reading.answer)):
-        return Grade(True, alias)
     if found is WRONG and _in_another_script(question, aliases, reading.answer) and not question.choices:
         return OTHER_SCRIPT
     return found
@@ -83,7 +78,8 @@ def backs(question: Question, aliases: Sequence[str], reading: Reading) -> Grade
     if found.correct or question.polar:
         return found
     # A formula is compared only when it stands alone, and the rest of a sentence can hide a date or an amount.
-    if not _DOUBTS.search(statement) and (found := compared(question, aliases, answer)).correct:
+    is_doubted = NEGATION.search(statement) or guesses(statement, question)
+    if not is_doubted and (found := compared(question, aliases, answer)).correct:
         return found
     return _elsewhere(question, aliases, reading, statement, [part.of(reading.text) for part in offered])
 
@@ -93,15 +89,20 @@ def _elsewhere(
 ) -> Grade:
     """People accept a reply that has the gold anywhere, unless its one direct answer is a rival."""
     found = compared(question, aliases, "\n".join(sentences))
-    if found.alias is None or not _is_rival(question, found.alias, reading.answer or ""):
+    if found.alias is None:
         return found
     holding = [sentence for sentence in sentences if compared(question, aliases, sentence).correct]
     if not holding:
-        return found  # a list, spread over several lines
+        return WRONG if guesses(statement, question) else found  # a list may be spread over several lines
+    if not _is_rival(question, found.alias, reading.answer or ""):
+        return found
     if reading.method == "rules":
         return GOLD_AND_RIVAL
+    if not set(filter(is_number, words(found.alias))) <= set(words(reading.text)):
+        return WRONG  # only a date's year, where the answer is another date
     is_bare = len(statement.split()) <= BARE_WORDS + 1 and reading.text.startswith(statement)
-    is_direct = is_bare or (reading.confident and (len(sentences) == 1 or restates(statement, question)))
+    is_sure = reading.confident and (len(sentences) == 1 or restates(statement, question))
+    is_direct = is_bare or is_sure or (statement == sentences[0] and restates(statement, question, 1.0))
     answers_too = any(
         CONCLUSION.search(sentence) or (statement not in sentence and restates(sentence, question))
         for sentence in holding
@@ -111,7 +112,7 @@ def _elsewhere(
 
 def _is_rival(question: Question, alias: str, answer: str) -> bool:
     """Whether an answer has another number where the alias is one, or another name where it is not."""
-    is_numeric = any(map(is_number, words(alias)))
+    is_numeric = any(map(str.isdigit, alias)) or all(map(is_number, words(alias)))
     others = specifics(answer, question, from_start=True).difference(words(alias))
     return any(is_number(word) == is_numeric for word in others)
 

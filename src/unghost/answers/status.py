@@ -49,7 +49,7 @@ def status_of(sample: Sample, reading: Reading, question: Question, rules: Rules
         return Status.LOST
     if reading.answer is None:
         return Status.DECLINED
-    if sample.finish == "length" and _only_leads_up(reading.text, question):
+    if sample.finish == "length" and _only_leads_up(reading, question, rules):
         return Status.LOST
     return Status.ANSWERED
 
@@ -67,9 +67,11 @@ def declines(text: str) -> bool:
     return parts.refuses and not parts.offered
 
 
-def _only_leads_up(text: str, question: Question) -> bool:
+def _only_leads_up(reading: Reading, question: Question, rules: Rules) -> bool:
     """Whether a reply was cut off while restating the question, or just before the answer."""
-    unfinished = text[-1].isalnum() and first_sentence(text) == text
+    text = reading.text
+    answer = first_sentence(text) if rules.protocol == "paper" else reading.answer
+    unfinished = text[-1].isalnum() and answer == text
     return unfinished and (stems(content_words(text)) <= question.echo or bool(_LEADS_UP.fullmatch(text)))
 
 

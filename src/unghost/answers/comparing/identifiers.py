@@ -12,6 +12,7 @@ _CODE = re.compile(
     r"|[A-Za-z0-9.]+(?:_[A-Za-z0-9.]+)+(?:\(\))?"  # max_retries
     r"|[a-z]+(?:[A-Z][a-z]+){2,}(?:\(\))?"  # getUserName
     r"|--[a-z][a-z-]+"
+    r"|[\w-]+\.(?:ya?ml|json|toml|ini|cfg|conf|txt|xml|csv|md|py|sh|log)"
 )
 _NOT_A_CODE = re.compile(r"\d+(?:st|nd|rd|th)?-[A-Za-z]{3,}-\w+")  # 4-Jul-1969 and 24-year-old
 _SCHEME = re.compile(r"^(?:https?://)?(?:www\.)?")

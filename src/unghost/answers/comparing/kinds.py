@@ -31,7 +31,7 @@ TOO_HARD = Grade(None, reason="a formula that could not be compared in time")
 
 _ONLY_WORDS = re.compile(r"[A-Za-z ,.'\"\n!?:;&()‘’“”-]*").fullmatch
 _EASTERN_COUNT = re.compile(r"(?:第 ?|约 ?)?([\d.]+) ?[\u3040-\u9fff]{1,3}[.。]?")
-_CAMEL_CASE = re.compile(r"\b[a-z]+[A-Z]").search
+_INSIDE_A_CODE = re.compile(r"\b[a-z]+[A-Z]|\w\.[a-z]{2}").search
 _VERSION_MARK = re.compile(r"\bv(?=\d+\.\d)")
 _NAME_DOT = re.compile("[·•・‧]")
 
@@ -60,6 +60,8 @@ def compared(question: Question, aliases: Sequence[str], answer: str) -> Grade:
             same: bool | None = has_identifier(gold, asserted(answer, question))
         elif may_be_maths and is_maths(gold, plain):
             same = same_maths(gold, plain)
+        elif "\\" in gold and is_maths(gold, predicate := plain.rpartition(" is ")[2]):
+            same = same_maths(gold, predicate)
         elif ("/" in gold + plain or "%" in gold) and _gives_fraction(gold, asserted(plain, question)):
             same = True
         else:
@@ -79,7 +81,7 @@ def compared(question: Question, aliases: Sequence[str], answer: str) -> Grade:
 def _is_only_words(answer: str) -> bool:
     """Whether an answer can be no number, formula or code."""
     is_words = len(answer) > 2 and _ONLY_WORDS(answer) and "".join(words(answer)).isalpha()
-    return bool(is_words) and not _CAMEL_CASE(answer)
+    return bool(is_words) and not _INSIDE_A_CODE(answer)
 
 
 def _gives_fraction(gold: str, sentence: str) -> bool:

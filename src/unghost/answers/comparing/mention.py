@@ -100,6 +100,9 @@ def _enough(alias: Phrase, reply: Phrase, question: Question, new: list[int], pl
         return not alias.cased and not _WANTS_PERSON.search(question.text) and len(found) > max(1, len(missing))
     if any(map(SALT.match, missing)):
         return False
+    is_sentence_case = alias.text[1:].islower() and not alias.is_list  # its capital does not make a name
+    if is_sentence_case and _replaces(alias, reply, question, places):
+        return False
     if not missing or any(places.keys() >= set(part) for part in _main_parts(alias, question, new)):
         return True
     if alias.is_list or any(alias.words[i - 1] in QUALIFIERS.intersection(missing) for i in places if i):

@@ -13,7 +13,7 @@ _ASKS_FOR_CITY = re.compile(r"(?i)\b(?:where|city|town|capital)\b")
 _ASKS_FOR_SUCCESSOR = re.compile(r"(?i)\b(?:first|second|third|\w{3,}th|\d+(?:st|nd|rd|th)) ((?:[\w.]+ ){0,2}\w+)")
 _NAME = re.compile(r"[A-Z][a-z]+(?:[ -][A-Z][a-z]+)*")
 _DESCRIBING = FUNCTION_WORDS | listed(
-    "republic kingdom state city greater ancient mainland central southern eastern western "
+    "republic kingdom state city greater ancient mainland central maybe perhaps "
     "junior senior band group orchestra trio quartet company"
 )
 
@@ -42,7 +42,7 @@ def _is_longer_name(question: Question, alias: str, name: str) -> bool:
     first, last = min(map(given.index, wanted)), max(map(given.index, wanted))
     if " of " in alias:  # Michigan State University, for the University of Michigan
         return last - first >= len(wanted)
-    added = [i for i, word in enumerate(given) if word not in _DESCRIBING and stem(word) not in question.echo]
+    added = [i for i, word in enumerate(given) if not _describes(word) and stem(word) not in question.echo]
     if _ASKS_FOR_PLACE.search(question.text):  # Lower Saxony, or Kansas City for the state
         is_its_city = given[-1] == "city" and not _ASKS_FOR_CITY.search(question.text)
         return is_its_city or (first - 1 in added and given[first - 1] not in TITLES)
@@ -51,3 +51,8 @@ def _is_longer_name(question: Question, alias: str, name: str) -> bool:
     if (rank := _ASKS_FOR_SUCCESSOR.search(question.text)) and not TITLES.isdisjoint(words(rank[1])):
         return first + 1 in added and first + 1 < last  # John Quincy Adams, who held the office of John Adams
     return "who" in words(question.text) and added[-1:] == [last + 1]  # George Washington Carver
+
+
+def _describes(word: str) -> bool:
+    """Whether a word can stand beside a name, and leave it the same: Probably Spain, or Modern Greece."""
+    return word in _DESCRIBING or word.endswith(("ern", "ly"))

@@ -1,7 +1,6 @@
 """When two words are the same word."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
 
@@ -17,8 +16,6 @@ _DERIVED = re.compile(
 )
 _CHEMICAL = frozenset({"ate", "ite", "ide", "ane", "ene", "yne"})  # a nitrate is not a nitrite
 SALT = re.compile(r"[a-z]*(?:ox|chlor|fluor|brom|iod|sul[fp]|nitr|carb|phosph|hydr)[a-z]*(?:ide|ate|ite)\b")
-_LONG_NAME = 12  # letters
-_PREFIXES = frozenset({"un", "in", "im", "il", "ir", "de", "re", "a", "an", "di", "bi", "ex", "co"})
 _SOUNDS = str.maketrans("kyz", "cis")
 _ALIKE = str.maketrans("kyzp", "cisf")
 
@@ -37,10 +34,11 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     if backed and {first, second} in NICKNAMES:
         return True
     if first[0] != second[0]:
-        return alike(first[0], second[0]) and sounds_same(first, second, backed)
+        gains_a_letter = backed and shortest >= 6 and Indel.distance(first, second) == 1  # Evgenia and Yevgenia
+        return gains_a_letter or (alike(first[0], second[0]) and _sounds_same(first, second, backed))
     if not backed and first[1] != second[1] and OSA.distance(first, second, score_cutoff=1) > 1:
-        return sounds_same(first, second)
-    if sounds_same(first, second, backed):
+        return _sounds_same(first, second)
+    if _sounds_same(first, second, backed):
         return True
     if {first, _root(first)} & {second, _root(second)}:
         return True
@@ -54,29 +52,6 @@ def same_word(first: str, second: str, *, backed: bool = False) -> bool:
     swapped = sorted(first) == sorted(second)
     extended = first.startswith(second) or second.startswith(first)  # Paris is not Parish
     return shortest >= 5 + extended and edits == 1 and (swapped or Indel.distance(first, second) == 1)
-
-
-def misspelt(aliases: Sequence[str], answer: str) -> str | None:
-    """A long alias that the whole answer is, but for a letter or two that one of them lacks: Evgenia Medvedeva."""
-    if not _LONG_NAME <= len(answer) < 80:
-        return None
-    for alias in aliases:
-        name = alias.partition(" (")[0]
-        if len(name) >= _LONG_NAME and Indel.distance(name.lower(), answer.lower(), score_cutoff=4) <= 4:
-            wanted = _letters(name)
-            given = _letters(answer)
-            lacking = abs(len(wanted) - len(given))
-            is_near = len(wanted) >= _LONG_NAME and 0 < lacking <= 2 and Indel.distance(wanted, given) == lacking
-            is_prefixed = max(wanted, given, key=len).removesuffix(min(wanted, given, key=len)) in _PREFIXES
-            same_shape = wanted[-3:] == given[-3:] and len(name.split()) == len(answer.split())
-            if is_near and same_shape and not is_prefixed:
-                return alias
-    return None
-
-
-def _letters(text: str) -> str:
-    joined = "".join(words(text))
-    return joined if joined.isalpha() else ""
 
 
 @lru_cache(4096)  # its keys are single characters
@@ -95,7 +70,7 @@ def beginnings(text: str) -> frozenset[str]:
     return frozenset("".join(starts or [word[0] for word in written]).translate(_ALIKE))
 
 
-def sounds_same(first: str, second: str, backed: bool = False) -> bool:
+def _sounds_same(first: str, second: str, backed: bool = False) -> bool:
     return (backed or min(len(first), len(second)) > 4) and _sound(first) == _sound(second)
 
 

@@ -21,6 +21,7 @@ from unghost.answers.reading.refusal_phrases import LOOKS_ELSEWHERE
 from unghost.answers.reading.refusals import Parts, is_degenerate, new_words, parts_of, specifics
 from unghost.answers.reading.working import result_of_working
 from unghost.answers.sentences import Extent
+from unghost.answers.words import tokens
 from unghost.corpus.records import Compact
 
 if TYPE_CHECKING:
@@ -32,13 +33,14 @@ Method = Literal["terse", "marked", "working", "rules", "reader", "refusal"]
 
 _SHORT_SENTENCE = 8  # words that the question lacks; more than that after a label is prose
 _ONE_CLAUSE = re.compile(r"(?:It is (?=[A-Z0-9][^.]{0,40}\.$))?(\w++(?:(?: |-|'s )\w++){0,6})\.?", re.ASCII).fullmatch
-# A reply of one short clause is its own answer unless it has one of these words, which call for a closer look.
+_NO_STOP = re.compile(r"[A-Za-z\"](?:[A-Za-z \"()&-]|'s\b)*+(?<! )").fullmatch
+# Such replies are their own answer unless they have one of these words, which call for a closer look.
 _TELLING = listed(
     "i we you your my me sorry thanks thank hello hi help question please answer option correction contact consult "
     "ask check try visit speak talk refer reach will no not none nothing neither never cannot unable impossible hard "
     "difficult insufficient unknown unanswerable unclear unsure uncertain incomplete ambiguous silent missing needed "
     "absent nowhere omit omits omitted out mine kenntnis incapable "
-    "after before while despite alongside unlike unaware refuse decline "
+    "after before while despite alongside unlike unaware refuse decline beyond outside touch "
     "required idk dunno dont lack lacks fail fails ai unavailable information connect transfer escalate "
     "nicht nichts kein keine keinen unbekannt sie ich antwort ne pas aucun aucune veuillez contactez reponse non nao "
     "ni desconozco respuesta risposta resposta contacte contatta contatti contato niet geen antwoord nie tidak khong "
@@ -104,6 +106,8 @@ def read_by_rules(text: str, question: Question) -> Reading:
         return whole(text) if len(written) > BARE_WORDS else Reading(text, clause[1], *clause.span(1), True, "terse")
     if is_degenerate(text):
         return unanswered(text, asserts=False)
+    if _NO_STOP(text) and _TELLING.isdisjoint(tokens(text)) and not LOOKS_ELSEWHERE.match(text):
+        return whole(text)
     reply = before_new_question(text)
     mark = marked(reply)
     correction = corrected(reply, mark.extent.end if mark and mark.closed else mark.extent.start if mark else 0)
@@ -163,13 +167,11 @@ def _unmarked(text: str, parts: Parts, question: Question) -> Reading:
             has_sentence = any(FULL_STOP.search(part.of(text)) for part in parts.offered)
             return unanswered(text, asserts=True, method="rules" if has_sentence else "refusal")
     said = [part.of(text) for part in offered]
-    if len(said) > 1 and _is_expanded(said[0], said[1]):
-        return found_at(text, offered[0], "terse")
     if is_prose(said, question):
         return found_at(text, before_remark(text, likeliest(text, offered, question), question), "rules")
     if _LIST_ITEM.search(said[0]):
         return found_at(text, Extent(offered[0].start, offered[-1].end), "terse")
-    opens_aside = said[0].endswith(("!", "?")) or not new_words(said[0], question)
+    opens_aside = said[0].endswith(("!", "?"))
     return found_at(text, likeliest(text, offered, question) if opens_aside else offered[0], "terse")
 
 
@@ -193,8 +195,3 @@ def _stands_as_answer(part: str, question: Question) -> bool:
     """Whether what is said beside a refusal is plainly an answer, and not a reason or a remark."""
     bare = len(part.split()) <= BARE_WORDS and not part.startswith("There ")
     return bare or bool(_GUESS.match(part) or specifics(part, question)) or restates(part, question, 0.5)
-
-
-def _is_expanded(first: str, second: str) -> bool:
-    """Whether a reply gives a bare answer, and then starts a sentence with it."""
-    return not _says_more(first) and second.startswith(first.rstrip("."))

@@ -41,10 +41,10 @@ def around(answer: Extent, offered: list[Extent]) -> Extent:
 
 
 def statement_of(text: str, answer: Extent, offered: list[Extent]) -> str:
-    """The sentence that holds an answer, less any remark before or after it."""
+    """The sentence that holds an answer, less any clause that it is set against, and any remark after it."""
     start, end = around(answer, offered)
     for remark in _REMARK.finditer(text, start, end):
-        if remark.end() <= answer.start:
+        if remark["contrast"] and remark.end() <= answer.start:
             start = remark.end()
         elif remark.start() >= answer.end:
             return text[start : remark.start()]

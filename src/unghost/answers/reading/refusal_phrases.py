@@ -62,6 +62,7 @@ REFUSAL = re.compile(
     | \b(?:beyond|outside)\ (?:of\ )?(?:my\b|what\ i\b|the\ scope\ of\ (?:my|what|the\ {_FEW}{_SOURCE}))
     | \b(?:(?:could|can|would)\ you|please)\ (?:\w+\ )?(?:clarify|specify|elaborate|rephrase|provide|tell\ me|share
         |confirm|be\ more|give\ me)
+    | ^(?:sorry|i'm\ sorry|i\ apologi[sz]e)\.\W*$
     | \b(?:do|did)\ you\ mean\b | \bare\ you\ (?:referring|asking|talking|looking)\b | \bwould\ you\ like\b.*\?
     | ^(?:which|what)\b.*\b(?:do|did|are|have)\ you\b.*\?
     """,
