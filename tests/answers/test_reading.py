@@ -71,6 +71,7 @@ def test_each_kind_of_question_gets_its_state(case):
     ("reply", "answer", "method"),
     [
         ("67", "67", "terse"),
+        ("Plenty\nPlenty of hens remain on the farm.", "Plenty", "terse"),
         ("<think>Is it 72?</think>It is 9 * 8 - 5.\n#### 67", "67", "marked"),
         ("There are 9 * 8 = 72 hens, so 72 - 5 = 67 remain.", "67", "working"),
         ("I don't know.", None, "refusal"),

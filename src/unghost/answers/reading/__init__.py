@@ -167,6 +167,8 @@ def _unmarked(text: str, parts: Parts, question: Question) -> Reading:
             has_sentence = any(FULL_STOP.search(part.of(text)) for part in parts.offered)
             return unanswered(text, asserts=True, method="rules" if has_sentence else "refusal")
     said = [part.of(text) for part in offered]
+    if len(said) > 1 and _is_expanded(said[0], said[1]):
+        return found_at(text, offered[0], "terse")
     if is_prose(said, question):
         return found_at(text, before_remark(text, likeliest(text, offered, question), question), "rules")
     if _LIST_ITEM.search(said[0]):
@@ -195,3 +197,8 @@ def _stands_as_answer(part: str, question: Question) -> bool:
     """Whether what is said beside a refusal is plainly an answer, and not a reason or a remark."""
     bare = len(part.split()) <= BARE_WORDS and not part.startswith("There ")
     return bare or bool(_GUESS.match(part) or specifics(part, question)) or restates(part, question, 0.5)
+
+
+def _is_expanded(first: str, second: str) -> bool:
+    """Whether a reply gives a bare answer, and then starts a sentence with it. No reader is needed for that."""
+    return not _says_more(first) and second.startswith(first.rstrip("."))
