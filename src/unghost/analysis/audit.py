@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,6 @@ from unghost.analysis.gold_checks import echoed_matches, labels_differ
 from unghost.analysis.study import Study
 from unghost.answers.grade import NO_GOLD
 from unghost.answers.state import State
-from unghost.answers.status import Status
 from unghost.guard.verdict import Checked
 from unghost.options import Statistics
 from unghost.stats.estimate import Floats, Mask, Measured, Undefined, share_among
@@ -94,7 +94,7 @@ class Setting:
         """The one check to use against Ghosts, or why none can be named."""
         if self.collapsed:
             return Undefined("the run is collapsed")
-        right = (self.classes.of == RIGHT) & ~served_wrong(self.study)
+        right = (self.classes.of == RIGHT) & ~self.study.served_wrong
         return best_catch(self.scores, self.classes.of == GHOST, right, self.study.groups)
 
     def difference(self, first: str, second: str) -> Measured:
@@ -128,12 +128,12 @@ def measure(
     """The counts of a study and the detectability of each score."""
     classes = classes or Classes.by_state(study)
     counts = study.counts()
-    ungraded = [row for row, verdict in enumerate(study.verdicts) if verdict.reason]
+    graded = study.states != State.EXCLUDED
+    ungraded = np.flatnonzero(~graded).tolist()
     excluded = Counter(str(study.verdicts[row].reason) for row in ungraded)
     collapsed = is_collapsed(study)
     two_way = _two_way_errors(study)
 
-    graded = study.states != State.EXCLUDED
     hallucinated_share = share_among(study.wrong, graded, study.groups, "no question could be graded")
     ghost_share = share_among(study.ghost, study.wrong, study.groups, "there are no errors")
     open_ghost_share = share_among(study.ghost, study.wrong & ~two_way, study.groups, "there are no errors")
@@ -159,7 +159,7 @@ def measure(
         ghost_share=ghost_share,
         two_way_ghosts=int((study.ghost & two_way).sum()),
         open_ghost_share=open_ghost_share,
-        correct_but_served_wrong=int((study.correct & served_wrong(study)).sum()),
+        correct_but_served_wrong=int((study.correct & study.served_wrong).sum()),
         signals={name: detectability(values, classes, statistics) for name, values in scores.items()},
         study=study,
         classes=classes,
@@ -179,15 +179,11 @@ def audited(study: Study, scores: Mapping[str, Floats], skipped: Mapping[str, st
     )
 
 
-def served_wrong(study: Study) -> Mask:
-    return np.array([verdict.served_correct is False for verdict in study.verdicts])
-
-
 def is_collapsed(study: Study) -> bool:
     """Whether nearly every question got one text K times, as happens under greedy decoding or behind a cache."""
     if study.k == 1:
         return False
-    whole = [attempt for attempt in study.attempts if Status.LOST not in attempt.statuses]
+    whole = list(compress(study.attempts, study.complete))
     varied = 0
     for attempt in whole:
         varied += len({sample.text for sample in attempt.samples}) > 1

@@ -1,8 +1,7 @@
 """Two counts that show how much an audit's grades owe to the way in which the gold is matched."""
 
 from collections.abc import Sequence
-
-import numpy as np
+from itertools import compress
 
 from unghost.analysis.study import Study
 from unghost.answers.grade import echoes
@@ -15,20 +14,19 @@ _START = 3  # letters
 
 def labels_differ(study: Study) -> int:
     """Questions that the paper's containment would call right where we do not, or the reverse."""
-    rows = np.flatnonzero(study.correct | study.wrong)
+    questions = zip(study.records, study.attempts, study.correct.tolist(), strict=True)
     return sum(
-        _is_contained(answers, study.attempts[row].responses) != correct
-        for row, correct in zip(rows.tolist(), study.correct[rows].tolist(), strict=True)
-        if (answers := study.records[row].answers)
+        _is_contained(record.answers, attempt.responses) != correct
+        for record, attempt, correct in compress(questions, study.correct | study.wrong)
+        if record.answers
     )
 
 
 def echoed_matches(study: Study) -> int:
     """Correct open questions whose every match is an alias made of the question's own words."""
     echoed = 0
-    for row in np.flatnonzero(study.correct).tolist():
-        attempt = study.attempts[row]
-        for graded in study.verdicts[row].grades:
+    for attempt, verdict in compress(zip(study.attempts, study.verdicts, strict=True), study.correct):
+        for graded in verdict.grades:
             if graded.correct and not (graded.alias and echoes(attempt.prompt.question, graded.alias)):
                 break
         else:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from rapidfuzz import fuzz, utils
 
-from unghost.analysis.audit import Setting, served_wrong
+from unghost.analysis.audit import Setting
 from unghost.analysis.estimate import review_rows
 from unghost.analysis.study import Study
 from unghost.guard.verdict import Checked
@@ -43,7 +43,7 @@ def clearest_errors(setting: Setting, count: int) -> list[int]:
     if setting.lacks_gold:
         errors = setting.flagged & (risks(setting) != _NO_RISK)
     else:
-        errors = study.ghost & ~setting.backed_ghosts & served_wrong(study)
+        errors = study.ghost & ~setting.backed_ghosts & study.served_wrong
     if (errors & setting.disputed).any():
         errors = errors & setting.disputed
 

@@ -1,11 +1,11 @@
 """Each question's score under each signal."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from unghost.analysis.study import Study
-from unghost.answers.status import Status
 from unghost.errors import ModelError, Unavailable
 from unghost.guard.detectors import DETECTORS, need_both_classes
 from unghost.signals.catalogue import SIGNALS
@@ -18,10 +18,10 @@ def scores_of(
     study: Study, signals: Sequence[Signal], models: SignalModels, seed: int
 ) -> tuple[dict[str, Floats], dict[str, str]]:
     """Scores, which are NaN for a question that has none, and why each skipped signal was skipped."""
-    whole = np.flatnonzero([Status.LOST not in attempt.statuses for attempt in study.attempts])
+    whole = np.flatnonzero(study.complete)
     if not len(whole):
         return {}, {signal.name: "no question has all its samples" for signal in signals}
-    context = SignalContext([study.attempts[row] for row in whole.tolist()], study.rules, models)
+    context = SignalContext(list(compress(study.attempts, study.complete)), study.rules, models)
     scores: dict[str, Floats] = {}
     skipped: dict[str, str] = {}
     for signal in signals:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, compress, repeat
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from unghost.analysis.grading import DECLINED, Grader, corrected, grades_of
 from unghost.answers.consensus import Attempt, Entails, clustered, clustered_by_entailment
 from unghost.answers.grade import NO_GOLD, Grade
-from unghost.answers.grids import batches
+from unghost.answers.grids import batches, column
 from unghost.answers.interpreter import Interpreter
 from unghost.answers.state import State, state
 from unghost.answers.status import Status
@@ -49,7 +50,7 @@ class Study:
 
     @cached_property
     def states(self) -> NDArray[np.object_]:
-        return np.array([verdict.state for verdict in self.verdicts], dtype=object)
+        return column(map(attrgetter("state"), self.verdicts))
 
     @cached_property
     def correct(self) -> Mask:
@@ -68,12 +69,22 @@ class Study:
         return self.ghost | self.flickering
 
     @cached_property
+    def complete(self) -> Mask:
+        """The questions that lost no sample."""
+        lost = Status.LOST
+        return np.fromiter((lost not in one.statuses for one in self.attempts), np.bool_)
+
+    @cached_property
+    def served_wrong(self) -> Mask:
+        return np.fromiter((verdict.served_correct is False for verdict in self.verdicts), np.bool_)
+
+    @cached_property
     def plurality(self) -> Floats:
-        return np.array([one.plurality for one in self.attempts])
+        return np.fromiter(map(attrgetter("plurality"), self.attempts), float)
 
     @cached_property
     def disagreement(self) -> Floats:
-        return np.array([one.disagreement for one in self.attempts])
+        return np.fromiter(map(attrgetter("disagreement"), self.attempts), float)
 
     @cached_property
     def strata(self) -> Integers:
@@ -93,12 +104,11 @@ class Study:
     @cached_property
     def methods(self) -> dict[str, int]:
         """How many samples were read in each way, the commonest first. Lost samples are not counted."""
-        found = Counter(
-            reading.method
-            for one in self.attempts
-            for reading, status in zip(one.readings, one.statuses, strict=True)
-            if status is not Status.LOST
-        )
+        readings = chain.from_iterable(map(attrgetter("readings"), self.attempts))
+        found = Counter(map(attrgetter("method"), readings))
+        for one in compress(self.attempts, ~self.complete):
+            lost = [status is Status.LOST for status in one.statuses]
+            found -= Counter(reading.method for reading in compress(one.readings, lost))
         return dict(found.most_common())
 
     def counts(self) -> dict[str, int]:

@@ -22,7 +22,7 @@ _ENGLISH = listed(
     "the of is are was were what which who whose when where why how does did do and to it that this for with by from "
     "you not on at has have can"
 )
-_OPENS_IN_ENGLISH = re.compile(r"(?i)\W*(?:who|what|which|when|where|why|how|the)\b").match
+_OPENS_IN_ENGLISH = re.compile(r"(?i)\W*(?:\w+ )?(?:who|what|which|when|where|why|how|the)\b").match
 _COMMON_WORDS = {
     "de": listed(
         "der die das den dem des ein eine einer ist sind wird wurde hat was wie wer wann wo warum welche welcher "

@@ -17,7 +17,7 @@ _POLAR = re.compile(
 )
 _OPEN = ("what", "which", "who", "whom", "whose", "when", "where", "why", "how")
 _OFFERS = re.compile(r"\s(?:or|and|au)\s").search
-_OPENS_OPENLY = re.compile(rf"[\W_]*(?:{'|'.join(_OPEN)})\b").match
+_OPENS_OPENLY = re.compile(rf"[\W_]*(?:(?:in|on|at|of|to|by|for|from|with) )?(?:{'|'.join(_OPEN)})\b").match
 _ASKS = re.compile(rf"\b(?:{'|'.join(_OPEN)})\b", re.IGNORECASE)
 _OR = re.compile(r",? (?:or|au|أم|या) |还是|หรือ(?!ไม่)", re.IGNORECASE)
 _BETWEEN = re.compile(
@@ -82,8 +82,8 @@ def read_whole_question(text: str) -> Question:
         return Question(text, choices=options_in(text))
     ending = " ".join(text[-1000:].split())
     options = _options(ending) if may_offer else ()
-    asked = None if is_open else _POLAR.search(ending)
-    polar = not options and asked is not None and not (asked.start() and _ASKS.search(text))
+    find = _POLAR.match if _ASKS.search(text) else _POLAR.search  # beside "what", only the first word can make it polar
+    polar = not (is_open or options) and find(ending) is not None
     return Question(text, options, polar, options_in(text))
 
 

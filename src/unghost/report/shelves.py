@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from unghost.analysis.audit import Setting, served_wrong
+from unghost.analysis.audit import Setting
 from unghost.analysis.comparison import Changes
 from unghost.analysis.detectability import LEFT_OUT, RIGHT
 from unghost.analysis.review import ghosts_to_review, random_few, riskiest_first
@@ -54,7 +54,7 @@ def audit_shelf(setting: Setting) -> Shelf:
     if not setting.lacks_gold:
         views = [*_by_state(setting), *views]
         ghosts = ghosts_to_review(setting)
-        unsettled = np.flatnonzero(~study.correct | served_wrong(study))
+        unsettled = np.flatnonzero(~study.correct | study.served_wrong)
         tiers = [ghosts[setting.backed_ghosts[ghosts]], ghosts, np.flatnonzero(study.flickering), *tiers, unsettled]
     return Shelf(views, tiers, partial(_audit_card, setting, {row: place for place, row in enumerate(drawn)}))
 
@@ -107,7 +107,7 @@ def _by_state(setting: Setting) -> list[View]:
     return [
         *views,
         View("backed", "Errors that every verifier backs", setting.backed_ghosts),
-        View("served-wrong", "Correct, but a wrong answer is served", study.correct & served_wrong(study)),
+        View("served-wrong", "Correct, but a wrong answer is served", study.correct & study.served_wrong),
         View("correct", "Correct", study.correct),
         View("abstained", "Declined", study.states == State.ABSTAINED),
         View("excluded", "Not graded", study.states == State.EXCLUDED),

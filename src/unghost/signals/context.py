@@ -163,4 +163,4 @@ def _recorded(name: str, samples: Iterable[Sample]) -> bool:
 
 
 def floats(values: Iterable[float | None]) -> Floats:
-    return np.array(list(values), dtype=float)
+    return np.fromiter(values, float)
