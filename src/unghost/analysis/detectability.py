@@ -33,7 +33,7 @@ class Classes:
     def by_state(cls, study: Study) -> "Classes":
         """As the paper has it: a question with one right sample is a negative."""
         of = np.select([study.correct, study.ghost, study.flickering], [RIGHT, GHOST, FLICKERING], LEFT_OUT)
-        return cls(of, study.plurality, study.strata, study.groups)
+        return cls(of.astype(np.int8), study.plurality, study.strata, study.groups)
 
     def take(self, rows: Mask | Integers) -> "Classes":
         groups = None if self.groups is None else self.groups[rows]
@@ -81,8 +81,9 @@ class _Intervals(NamedTuple):
 def detectability(scores: Floats, classes: Classes, statistics: Statistics) -> Detectability:
     counted = classes.of != LEFT_OUT
     kept = counted & ~np.isnan(scores)
-    scores = scores[kept]
-    classes = classes.take(kept)
+    if not kept.all():
+        scores = scores[kept]
+        classes = classes.take(kept)
     right = classes.of == RIGHT
     ghost = classes.of == GHOST
     regimes = ghost | (classes.of == FLICKERING)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from unghost.analysis.grading import DECLINED, Grader, corrected, grades_of
 from unghost.answers.consensus import Attempt, Entails, clustered, clustered_by_entailment
 from unghost.answers.grade import NO_GOLD, Grade
-from unghost.answers.grids import batches, column
+from unghost.answers.grids import batches, column, shared
 from unghost.answers.interpreter import Interpreter
 from unghost.answers.state import State, state
 from unghost.answers.status import Status
@@ -175,7 +175,7 @@ def study(
         apart = map(grades.of_served.get, range(len(batch)))
         judged = list(map(_verdict, found, grades.of_samples, apart, repeat(interpreter.rules)))
         attempts += found
-        verdicts += map(_with_served_label, judged, found, batch) if given else judged
+        verdicts += shared(list(map(_with_served_label, judged, found, batch)) if given else judged)
     return Study(records, attempts, verdicts, interpreter.rules)
 
 
