@@ -3,6 +3,7 @@
 import re
 
 from unghost.answers.denials import NEGATION
+from unghost.answers.numbers import is_number
 from unghost.answers.questions import Question
 from unghost.answers.reading.marks import before_new_question
 from unghost.answers.reading.refusal_phrases import LOOKS_ELSEWHERE
@@ -73,9 +74,11 @@ def is_prose(parts: list[str], question: Question) -> bool:
 
 
 def _parts_rivals(remark: re.Match[str], question: Question) -> bool:
-    """Whether a sentence has a new name or number on each side of where a remark begins."""
-    before, after = remark.string[: remark.start()], remark.string[remark.start() :]
-    return bool(specifics(after, question) and specifics(before, question, from_start=True))
+    """Whether a remark brings in a name where the main clause has given one, or a number where it has a number."""
+    sentence = remark.string
+    main = _REMARK.split(sentence, maxsplit=1)[0]
+    kinds = set(map(is_number, specifics(main, question, from_start=True)))
+    return not kinds.isdisjoint(map(is_number, specifics(sentence[remark.start() :], question)))
 
 
 def before_remark(text: str, sentence: Extent, question: Question) -> Extent:
