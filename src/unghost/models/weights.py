@@ -48,7 +48,16 @@ def load_model(kind: Any, checkpoint: Checkpoint, device: str | None, dtype: str
     model.eval().requires_grad_(False)
     if device == "cpu" and not is_quantised:
         pack(model, model.config.model_type)
+        _keep_freed_memory()
     return model
+
+
+def _keep_freed_memory() -> None:
+    """Spare each layer from taking its working memory anew from the system, page by page.
+
+    glibc keeps up to twice the largest block that it has freed, if that was under 32 MB. See mallopt(3).
+    """
+    torch.empty(31 << 20, dtype=torch.uint8)
 
 
 def _with_adapter(model: Any, adapter: Checkpoint, merge: bool) -> Any:

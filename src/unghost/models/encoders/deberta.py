@@ -113,7 +113,8 @@ class DebertaClassifier:
 
     def _add(self, block: nn.Module, update: Tensor, hidden: Tensor) -> Tensor:
         """One of a layer's two residual steps."""
-        normalised: Tensor = block.get_submodule("LayerNorm")(hidden + block.get_submodule("dense")(update))
+        total = block.get_submodule("dense")(update).float().add_(hidden)
+        normalised: Tensor = block.get_submodule("LayerNorm")(total)
         return normalised
 
     def _by_head(self, vectors: Tensor) -> Tensor:
