@@ -53,6 +53,8 @@ RIGHT = [
         for text in ("Absolutely!", "That is correct.", "A whale is a mammal, not a fish.")
     ],
     (ASK, ["United Kingdom"], "The UK."),
+    *[(ASK, [one], many) for one, many in (("volcano", "Volcanoes"), ("fox", "Foxes"), ("peach", "Peaches"))],
+    ("What is the Emerald or Green Isle?", ["Ireland", "Irish Isle"], "The Emerald or Green Isle is Ireland."),
     (ASK, ["Slovakia"], "The Slovak Republic"),
     (ASK, ["Czech Republic"], "It is Czechia."),
     ("Which city is it?", ["New York City"], "New York"),

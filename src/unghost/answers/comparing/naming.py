@@ -28,7 +28,8 @@ def named_alias(question: Question, aliases: Sequence[str], response: str) -> st
     response = response.replace("\xa0", " ")
     if response.startswith("1. "):
         response = _NUMBERING.sub("; ", response)
-    if question.options and (right := [alias for alias in aliases if _is_option(alias, question)]):
+    if question.options and _is_option(aliases[0], question):  # or else its "or" offers no choice
+        right = [alias for alias in aliases if _is_option(alias, question)]
         claim = asserted(response, question)
         if picked := question.choice(claim):
             hedged = re.search(r"(?i)\bboth\b| or ", claim.partition(",")[0])
@@ -132,6 +133,6 @@ def _offered(question: Question, aliases: Sequence[str], alias: str, sentence: s
 def echoes(question: str, alias: str) -> bool:
     """Whether an alias says nothing that the question does not."""
     asked = fold(question)
-    if not any(word[:3] in asked or not word.isalpha() for word in words(alias)):
+    if not any(word[:3] in asked or not word.isalpha() for word in content_words(alias)):
         return False
     return stems(content_words(alias)) <= read_question(question).echo

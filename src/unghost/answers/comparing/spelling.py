@@ -12,7 +12,8 @@ from unghost.answers.numbers import ROMAN
 from unghost.answers.words import singular, words
 
 _DERIVED = re.compile(
-    r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|(?:at)?ion|i[sz]ed|ive|ish|i?ans?|ese|s|e|a|y)$|(?<=\w{3})(?:ies|y)$"
+    r"(?<=[a-z]{5})(?:ing|ed|ers?|ists?|ry|ism|ical|ic|al|ure|(?:at)?ion|i[sz]ed|ive|ish|i?ans?|ese|s|e|a|y)$"
+    r"|(?<=\w{3})(?:ies|y)$|(?:(?<=\w{3}o)|(?<=\w\wx)|(?<=\w[cs]h))es$"
 )
 _CHEMICAL = frozenset({"ate", "ite", "ide", "ane", "ene", "yne"})  # a nitrate is not a nitrite
 SALT = re.compile(r"[a-z]*(?:ox|chlor|fluor|brom|iod|sul[fp]|nitr|carb|phosph|hydr)[a-z]*(?:ide|ate|ite)\b")
