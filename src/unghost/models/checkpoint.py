@@ -73,7 +73,7 @@ class Checkpoint:
 
         with suppress(CachedRepoTreeNotFoundError):
             return [file.path for file in get_cached_repo_tree(self.name, revision=self.revision)]
-        with suppress(CachedRepoTreeNotFoundError, OSError):
+        with suppress(Exception):  # a model that is in the cache must load whatever is wrong with the network
             snapshot_download(self.name, revision=self.revision, allow_patterns=["config.json", _ADAPTER_CONFIG])
             return [file.path for file in get_cached_repo_tree(self.name, revision=self.revision)]
         return []
