@@ -3,7 +3,7 @@
 import json
 import re
 
-from inputs import generations, write
+from inputs import generations, repeated, write
 from timing import command, seconds, timed
 
 import unghost
@@ -56,13 +56,18 @@ def parse_and_split(path):
                 WORD.findall(text.lower())
 
 
-def million(folder, _):
-    seconds_taken, memory = audit(folder, 1_000_000)
-    floor, _ = timed(lambda: parse_and_split(folder / "g.jsonl"))
-    yield (
-        "Audit of 1,000,000 questions",
-        "parsing and splitting its words",
-        seconds(floor),
-        f"{seconds(seconds_taken)}, {memory:.2f} GB",
-        f"{seconds_taken / floor:.1f}x the time",
-    )
+def million(folder, arguments):
+    sources = {"made-up names": generations(1_000_000)}
+    if arguments.generations:
+        sources["recorded answers"] = repeated(arguments.generations, 1_000_000)
+    for kind, rows in sources.items():
+        path = write(folder / "g.jsonl", rows)
+        seconds_taken, memory = command("audit", path, "--signals", TEXT)
+        floor, _ = timed(lambda path=path: parse_and_split(path))
+        yield (
+            f"Audit of 1,000,000 questions, with {kind}",
+            "parsing and splitting its words",
+            seconds(floor),
+            f"{seconds(seconds_taken)}, {memory:.2f} GB",
+            f"{seconds_taken / floor:.1f}x the time",
+        )

@@ -1,6 +1,7 @@
-"""Synthetic inputs. Every question has its own made-up words, so no cache can carry one question over to the next."""
+"""Inputs of any size. No two questions are the same, so no cache can carry one over to the next."""
 
 import json
+from itertools import cycle
 from random import Random
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -28,6 +29,15 @@ def generations(count, k=3, words=0, seed=0):
             "answers": [gold, f"{gold} {word()}", word()],
             "responses": [random.choice(["{}", "{}", "{}.", "It is {}."]).format(text) + padding() for text in answers],
         }
+
+
+def repeated(path, count, k=3, aliases=5):
+    """A file's recorded questions over and over, each time with a number after it and another K of its answers."""
+    random = Random(0)
+    rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    for i, row in zip(range(count), cycle(rows)):
+        question, responses = f"{row['question']} ({i})", random.sample(row["responses"], k)
+        yield {"id": f"q{i}", "question": question, "answers": row["answers"][:aliases], "responses": responses}
 
 
 def write(path, rows):

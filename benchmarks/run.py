@@ -37,7 +37,7 @@ BENCHMARKS = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(BENCHMARKS))
-    parser.add_argument("--generations", type=Path, help="recorded generations for encoders, in place of sampled ones")
+    parser.add_argument("--generations", type=Path, help="recorded generations, for encoders and million")
     parser.add_argument("--uqlm", type=Path, default=Path(".venv-uqlm"), help="the environment that holds uqlm")
     parser.add_argument("--ctranslate2", type=Path, default=Path(".venv-ctranslate2"), help="and that for CTranslate2")
     parser.add_argument("--older", type=Path, help="a checkout of an older unghost, to time the probe against")

@@ -118,6 +118,13 @@ def test_ask_needs_no_guard(cli):
     assert [question_of(body) for body in server.asked] == [QUESTION, QUESTION]
 
 
+def test_ask_passes_on_the_options_of_a_chat_template(cli):
+    extra = {"chat_template_kwargs": {"enable_thinking": False}}
+    with mock_server(lambda body: completion("Lima")) as server:
+        cli("ask", QUESTION, "--model", "m", "--base-url", server.url, "-k", 2, "--extra", json.dumps(extra))
+    assert [body["chat_template_kwargs"] for body in server.asked] == [extra["chat_template_kwargs"]] * 2
+
+
 def test_one_object_checks_from_threads_and_tasks():
     checker = unghost.Checker(verifier_model=lambda question: "Lima")
 

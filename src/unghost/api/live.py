@@ -188,7 +188,9 @@ def _decoding(guard: SavedGuard, options: LiveOptions) -> dict[str, Any]:
     """The settings that the guard records, or else those given."""
     answering, recorded = options.answering, guard.spec.model.decoding
     offered = {"system": answering.system, "temperature": answering.temperature, "top_p": answering.top_p}
-    given = {name: value for name, value in offered.items() if value is not None}
+    given: dict[str, Any] = {name: value for name, value in offered.items() if value is not None}
+    if answering.extra:
+        given["extra"] = answering.extra
     if recorded and given:
         raise InputError(f"this guard samples with the settings that it records. Leave out {flag(min(given))}.")
     if recorded:

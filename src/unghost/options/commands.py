@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from unghost.options.groups import Auditing, Checking, Grading, Reader, Rules, Sourcing, Statistics, Verifying
-from unghost.options.models import Decoding, Encoders, Runtime
+from unghost.options.models import Decoding, Encoders, JsonObject, Runtime
 
 MAIN = Group("Main options", sort_key=1)
 OUTPUTS = Group("Outputs", sort_key=3)
@@ -126,6 +126,8 @@ class Answering:
     """The sampling temperature, unless the guard records one."""
     top_p: float | None = None
     """The probability mass of the nucleus, unless the guard records one."""
+    extra: JsonObject = field(default_factory=dict)
+    """More request fields or chat-template options, as a JSON object, unless the guard records its own."""
 
 
 @dataclass(frozen=True, kw_only=True)

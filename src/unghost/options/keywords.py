@@ -144,3 +144,4 @@ class LiveKeywords(ReadingKeywords, VerifierKeywords, total=False):
     system: str | None
     temperature: Temperature | None
     top_p: TopP | None
+    extra: dict[str, Any]

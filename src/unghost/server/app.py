@@ -29,7 +29,7 @@ def proxy_application(
     """A transparent proxy for the server at `base_url`, which draws `k` samples in all for each request."""
     server = _Server(pipeline, keys, options)
     answering = options.live.answering
-    sampling = {"temperature": answering.temperature, "top_p": answering.top_p}
+    sampling = {"temperature": answering.temperature, "top_p": answering.top_p, **answering.extra}
     proxy = Proxy(
         pipeline=pipeline,
         upstream=server.connect(base_url),
