@@ -87,7 +87,7 @@ def tokens(text: str) -> list[str]:
     return text.lower().rstrip(".?").split() if is_plain(text) else _split(fold(text))
 
 
-def plain_words(text: str) -> list[str] | None:
+def _plain_words(text: str) -> list[str] | None:
     """The words of a text that has nothing to tidy, as most answers have. None for any other."""
     return found if is_plain(text) and _SPECIAL.isdisjoint(found := text.lower().rstrip(".?").split()) else None
 
@@ -95,7 +95,7 @@ def plain_words(text: str) -> list[str] | None:
 @remembered
 def words(text: str) -> Words:
     """Tokens with one spelling for each number, date, unit and common abbreviation."""
-    if plain := plain_words(text):
+    if plain := _plain_words(text):
         return tuple(plain)
     folded = fold(text)
     tidy = _NEEDS_TIDYING(folded)
@@ -124,6 +124,11 @@ def terms(sequence: Sequence[str]) -> frozenset[str]:
 @remembered
 def content_words(text: str) -> frozenset[str]:
     return terms(words(text))
+
+
+def content_words_once(text: str) -> frozenset[str]:
+    """The same, for a text that will not come again. Remembering a plain one costs more than splitting it."""
+    return terms(_plain_words(text) or words(text))
 
 
 def jaccard(first: frozenset[str], second: frozenset[str]) -> float:

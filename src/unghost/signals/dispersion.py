@@ -6,7 +6,7 @@ import numpy as np
 
 from unghost.answers.grids import Distinct, Objects, column, grid
 from unghost.answers.paper.first_sentence import first_sentence
-from unghost.answers.words import jaccard, plain_words, terms, words
+from unghost.answers.words import content_words_once, jaccard
 from unghost.stats.estimate import Floats
 
 
@@ -30,8 +30,7 @@ def dispersions(responses: Sequence[Sequence[str]]) -> Floats:
 def _dispersion(texts: Distinct, wordings: Objects) -> Floats:
     questions, k = texts.among.shape
     first, second = texts.pairs()
-    # Each text is split once, so nothing is gained by remembering the plain ones.
-    contents = column(terms(plain_words(text) or words(text)) for text in wordings)
+    contents = column(map(content_words_once, wordings))
     apart = 1 - np.fromiter(map(jaccard, contents[first], contents[second]), float)
     pairs = texts.copies[first] * texts.copies[second]
     return np.asarray(np.bincount(texts.owners[first], pairs * apart, questions) / (k * (k - 1) / 2))

@@ -12,7 +12,7 @@ from unghost.answers.lexicon import FUNCTION_WORDS
 from unghost.answers.memo import remembered
 from unghost.answers.numbers import is_number
 from unghost.answers.questions import Question, read_question
-from unghost.answers.words import content_words, fold, stems, words
+from unghost.answers.words import content_words, content_words_once, fold, stems, words
 
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|（[^（）]*）")
 _NUMBERING = re.compile(r"(?:^|\s)\d{1,2}\. ")
@@ -133,6 +133,7 @@ def _offered(question: Question, aliases: Sequence[str], alias: str, sentence: s
 def echoes(question: str, alias: str) -> bool:
     """Whether an alias says nothing that the question does not."""
     asked = fold(question)
-    if not any(word[:3] in asked or not word.isalpha() for word in content_words(alias)):
+    telling = content_words_once(alias)
+    if not any(word[:3] in asked or not word.isalpha() for word in telling):
         return False
-    return stems(content_words(alias)) <= read_question(question).echo
+    return stems(telling) <= read_question(question).echo
