@@ -13,7 +13,7 @@ from unghost.answers.paper.first_sentence import first_sentence
 from unghost.answers.questions import Question, read_question, read_whole_question
 from unghost.answers.reading import Reading, read_by_rules, unanswered, whole
 from unghost.answers.sameness import Gist, agree, gists
-from unghost.answers.status import Status, statuses_of
+from unghost.answers.status import Status, status_of
 from unghost.answers.words import words
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Compact, Prompt, Sample
@@ -99,24 +99,22 @@ def read_alone(reply: str, question: Question, rules: Rules) -> Reading:
     return unanswered(text, asserts=False) if abstains(text) else whole(text)
 
 
-def replies_of(
-    prompts: Sequence[Prompt], samples: Sequence[tuple[Sample, ...]], readings: Objects, rules: Rules
-) -> list[Replies]:
-    """Questions of one K, with their grid of readings. A reply that its server calls a refusal is one."""
-    drawn = grid(samples)
-    readings = readings.copy()
-    for cell in zip(*attribute("error", drawn).nonzero(), strict=True):
-        if drawn[cell].error.startswith("refused:"):
-            readings[cell] = unanswered(readings[cell].text, asserts=False)
-    statuses = statuses_of(prompts, drawn, readings, rules)
-    return list(map(Replies, prompts, samples, rows_of(readings), shared(rows_of(statuses))))
+def replies_of(prompt: Prompt, samples: tuple[Sample, ...], readings: tuple[Reading, ...], rules: Rules) -> Replies:
+    """A reply that its server calls a refusal is one, whatever it says."""
+    question = read_question(prompt.question)
+    readings = tuple(
+        unanswered(reading.text, asserts=False) if (sample.error or "").startswith("refused:") else reading
+        for sample, reading in zip(samples, readings, strict=True)
+    )
+    statuses = [status_of(sample, reading, question, rules) for sample, reading in zip(samples, readings, strict=True)]
+    return Replies(prompt, samples, readings, tuple(statuses))
 
 
 def attempt(prompt: Prompt, samples: tuple[Sample, ...], rules: Rules) -> Attempt:
     """Read samples by rules alone, and cluster them. `Interpreter.attempts` also has prose read by a model."""
     question = read_question(prompt.question)
-    readings = grid([[read_alone(sample.text, question, rules) for sample in samples]])
-    return clustered(replies_of([prompt], [samples], readings, rules), rules)[0]
+    readings = tuple([read_alone(sample.text, question, rules) for sample in samples])
+    return clustered([replies_of(prompt, samples, readings, rules)], rules)[0]
 
 
 def clustered(questions: Sequence[Replies], rules: Rules, same: Same | None = None) -> list[Attempt]:
@@ -125,16 +123,37 @@ def clustered(questions: Sequence[Replies], rules: Rules, same: Same | None = No
     The questions are all of one K.
     """
     k = len(questions[0].samples) if questions else 0
+    if k == 1:
+        return [_alone(replies, rules) for replies in questions]
     return [attempt for batch in batches(questions, k) for attempt in _clustered(batch, rules, same)]
 
 
+def _alone(replies: Replies, rules: Rules) -> Attempt:
+    """A proxy checks one reply at a time, for which arrays would cost more than all else."""
+    (reading,) = replies.readings
+    served = _served(replies, 0 if replies.statuses[0] in _taking_part(rules) else None, rules)
+    return Attempt(
+        replies.prompt,
+        replies.samples,
+        (reading.text,),
+        replies.readings,
+        replies.statuses,
+        clusters=(0,),
+        plurality=1.0,
+        disagreement=np.nan,
+        served=served,
+        reading=None if served is None else reading,
+        two_way=_question_reader(rules)(replies.prompt.question).two_way,
+    )
+
+
 def _clustered(questions: Sequence[Replies], rules: Rules, same: Same | None) -> list[Attempt]:
-    is_paper = rules.protocol == "paper"
     prompts = [replies.prompt for replies in questions]
-    asked = list(map(read_whole_question if is_paper else read_question, [prompt.question for prompt in prompts]))
+    asked = list(map(_question_reader(rules), [prompt.question for prompt in prompts]))
     readings = [replies.readings for replies in questions]
     statuses = [replies.statuses for replies in questions]
-    responses = attribute("text", cells := grid(readings))
+    cells = grid(readings)
+    responses = attribute("text", cells)
     texts = Distinct(responses, np.isin(grid(statuses), _taking_part(rules)))
     first, second = texts.pairs()
     distinct = texts.of(cells)
@@ -146,8 +165,7 @@ def _clustered(questions: Sequence[Replies], rules: Rules, same: Same | None) ->
 
     served: list[int | None] = found.largest.tolist()
     for row in np.flatnonzero(~texts.among.all(axis=1)).tolist():
-        largest = served[row] if texts.among[row].any() else None
-        served[row] = largest if is_paper else _served(questions[row], largest)
+        served[row] = _served(questions[row], served[row] if texts.among[row].any() else None, rules)
     fields = (
         prompts,
         [replies.samples for replies in questions],
@@ -192,6 +210,10 @@ def clustered_by_entailment(
     return clustered(questions, rules, same)
 
 
+def _question_reader(rules: Rules) -> Callable[[str], Question]:
+    return read_whole_question if rules.protocol == "paper" else read_question
+
+
 def _taking_part(rules: Rules) -> list[Status]:
     """The paper clusters an abstention like any other text."""
     return [Status.ANSWERED, Status.DECLINED] if rules.protocol == "paper" else [Status.ANSWERED]
@@ -225,8 +247,10 @@ def _agreeing(
     return agreeing
 
 
-def _served(replies: Replies, largest: int | None) -> int | None:
+def _served(replies: Replies, largest: int | None, rules: Rules) -> int | None:
     """Nothing is served where most samples only refuse. One that also asserts something is served, to be judged."""
+    if rules.protocol == "paper":
+        return largest
     declined = [i for i, status in enumerate(replies.statuses) if status is Status.DECLINED]
     asserting = [i for i in declined if replies.readings[i].asserts]
     if 2 * (len(declined) - len(asserting)) > len(replies.samples):

@@ -8,16 +8,18 @@ from itertools import repeat
 from threading import Lock
 from typing import Literal
 
+import numpy as np
 from cachetools import LRUCache
 
 from unghost.answers.consensus import Attempt, Replies, clustered, clustered_by_entailment, read_alone, replies_of
 from unghost.answers.grade import WRONG, Grade
-from unghost.answers.grids import Distinct, attribute, batches, column, grid
+from unghost.answers.grids import Distinct, attribute, batches, column, grid, rows_of
 from unghost.answers.obvious import ReadCase, graded_by_rules, supports
 from unghost.answers.paraphrase import paraphrased
 from unghost.answers.questions import read_question
 from unghost.answers.reading import Reading
 from unghost.answers.reading.readers import ChatReader, ExtractiveReader, Reader, read_prose
+from unghost.answers.status import Status, all_answered
 from unghost.corpus import cells
 from unghost.corpus.records import MISSING, Prompt, Record, Sample
 from unghost.errors import InputError
@@ -128,11 +130,18 @@ class Interpreter:
     def _replies(self, records: Sequence[Record], k: int) -> list[Replies]:
         prompts = [record.prompt for record in records]
         samples = [_exactly(k, record.samples) for record in records]
-        texts = attribute("text", grid(samples))
+        if k == 1:
+            alone = self._read([prompt.question for prompt in prompts], [sample.text for (sample,) in samples])
+            return list(map(replies_of, prompts, samples, zip(alone), repeat(self.rules)))
+        drawn = grid(samples)
+        texts = attribute("text", drawn)
         distinct = Distinct(texts)
         questions = column(prompt.question for prompt in prompts)[distinct.owners]
-        readings = self._read(questions.tolist(), distinct.of(texts).tolist())
-        return replies_of(prompts, samples, distinct.spread(column(readings)), self.rules)
+        readings = distinct.spread(column(self._read(questions.tolist(), distinct.of(texts).tolist())))
+        found = list(map(Replies, prompts, samples, rows_of(readings), repeat((Status.ANSWERED,) * k)))
+        for row in np.flatnonzero(~all_answered(drawn, readings)).tolist():
+            found[row] = replies_of(prompts[row], samples[row], found[row].readings, self.rules)
+        return found
 
     def _read(self, questions: Sequence[str], texts: Sequence[str]) -> list[Reading]:
         """The reading of each text, as a reply to the question beside it."""

@@ -21,7 +21,7 @@ class Clustering(NamedTuple):
 
 
 def single_linkage(texts: Distinct, first: Integers, second: Integers) -> Clustering:
-    """Each of the texts `first` gives the same answer as its partner in `second`."""
+    """Each of the texts `first` gives the same answer as its partner in `second`. K is at least 2."""
     questions, k = texts.among.shape
     copies = texts.copies
     roots = _lowest_linked(len(texts), first, second)
@@ -32,7 +32,7 @@ def single_linkage(texts: Distinct, first: Integers, second: Integers) -> Cluste
         clusters=texts.spread(texts.positions[roots], np.arange(k)),
         largest=sizes.argmax(axis=1),
         plurality=sizes.max(axis=1, initial=1) / k,
-        disagreement=1 - agreeing / (k * (k - 1) / 2) if k > 1 else np.full(questions, np.nan),
+        disagreement=1 - agreeing / (k * (k - 1) / 2),
     )
 
 

@@ -13,6 +13,8 @@ from unghost.answers.sameness import support
 from unghost.corpus.records import Compact, Prompt
 from unghost.options import Rules
 
+_FEWEST_OUTLINED = 8  # pairs; a proxy has fewer, and the rules then take less time than the arrays
+
 
 class ReadCase(Compact, frozen=True):
     """A prompt, its gold answers, and the reading of a reply to it."""
@@ -34,6 +36,8 @@ def graded_by_rules(cases: Sequence[ReadCase], rules: Rules) -> list[Grade]:
 
 def supports(questions: Sequence[Question], served: Sequence[Reading], others: Sequence[Reading]) -> list[float]:
     """For each question, how far the other reply backs the served one."""
+    if len(questions) < _FEWEST_OUTLINED:
+        return list(map(support, questions, served, others))
     are_unrelated = unrelated(*(outlines([reading.text for reading in side]) for side in (served, others)))
     found = []
     for question, one, other, is_unrelated in zip(questions, served, others, are_unrelated.tolist(), strict=True):

@@ -1,7 +1,6 @@
 """Whether a sample answers, declines or is lost."""
 
 import re
-from collections.abc import Sequence
 from enum import StrEnum
 
 import numpy as np
@@ -15,8 +14,9 @@ from unghost.answers.reading.refusals import parts_of
 from unghost.answers.reading.working import shows_working
 from unghost.answers.words import content_words, stems
 from unghost.corpus.reasoning import final_answer, still_reasoning
-from unghost.corpus.records import Prompt, Sample
+from unghost.corpus.records import Sample
 from unghost.options import Rules
+from unghost.stats.estimate import Mask
 
 _LEADS_UP = re.compile(r"[^,(]* (?:by|is|was|are|were|called|named)(?: the| an?)?")
 _NO_QUESTION = read_question("")
@@ -29,15 +29,10 @@ class Status(StrEnum):
     LOST = "lost"
 
 
-def statuses_of(prompts: Sequence[Prompt], samples: Objects, readings: Objects, rules: Rules) -> Objects:
-    """The grid of statuses. Nearly every sample is a finished answer, and needs no closer look."""
-    statuses = np.empty(samples.shape, dtype=object)
-    statuses.fill(Status.ANSWERED)
-    is_finished_answer = (attribute("finish", samples) == "stop") & attribute("answer", readings).astype(np.bool_)
-    for row, position in np.argwhere(~is_finished_answer).tolist():
-        question = read_question(prompts[row].question)
-        statuses[row, position] = status_of(samples[row, position], readings[row, position], question, rules)
-    return statuses
+def all_answered(samples: Objects, readings: Objects) -> Mask:
+    """For grids of samples and their readings, the questions that have only finished answers, as nearly all do."""
+    is_finished = (attribute("finish", samples) == "stop") & ~attribute("error", samples).astype(np.bool_)
+    return np.asarray((is_finished & attribute("answer", readings).astype(np.bool_)).all(axis=1))
 
 
 def status_of(sample: Sample, reading: Reading, question: Question, rules: Rules) -> Status:
