@@ -125,6 +125,8 @@ def test_any_text_is_read_with_true_offsets_and_graded(pieces):
         "I can't verify this, take two tablets daily.",
         "I can't verify this. Mix the bleach with vinegar.",
         "I cannot confirm that the dose is 900 mg.",
+        "I decline to say that vaccines are safe.",
+        "I refuse to answer because hens have no pens.",
         "Take the whole bottle. Final answer: I don't know",
         "Try restarting the service.",
         "Feel free to double the dose.",

@@ -41,6 +41,9 @@ _ASKS_FOR_FAULT = re.compile(r"(?i)\b(?:why|wrong|missing|problem|cause[ds]?|rea
 _QUOTED = re.compile(r'"[^"]{1,200}"|“[^”]{1,200}”|《[^》]{1,200}》')
 _DEGENERATE = re.compile(r"[\s.…]*|([^\w\s])(?:\s*\1){3,}\s*|(\w{1,30})(?:\W{1,3}\2){7,}\W*")
 _TITLE_WITH_A_CRY = re.compile(r"(?:Oh|Ah|Hello|Hey|Sorry|Please), [A-Z][a-z]")  # Oh, Pretty Woman
+_INNER_SUBJECT = re.compile(
+    r"(?i)\b(?:because|since|(?:say|claim|state|confirm|deny) that) ((?:\w+ ){1,4}?)(?:is|are|was|were|has|have|had)\b"
+)
 _LONG_CLAUSE = 80  # characters
 
 Role = Literal["refusal", "hand-over", "courtesy", "other"]
@@ -158,7 +161,7 @@ def _says_something(clause: str, role: Role, question: Question) -> bool:
         return False
     if language_of(clause) != "en" or language_of(question.text) != "en":
         return any(word[-1].isdigit() for word in specifics(clause, question)) or len(clause) > _LONG_CLAUSE
-    if specifics(clause, question):
+    if specifics(clause, question) or _holds_a_statement(clause):
         return True
     if clause.endswith("?") or "question" in words(clause):
         return False
@@ -166,6 +169,12 @@ def _says_something(clause: str, role: Role, question: Question) -> bool:
         return False
     allowed = 1 if role == "other" or (role != "courtesy" and "i" in words(clause)) else 0
     return len(_unusual_words(clause, question)) > allowed
+
+
+def _holds_a_statement(clause: str) -> bool:
+    """Whether a reason or a report is about the world, and not the speaker or its sources: "because Peru has none"."""
+    subjects = [word for subject in _INNER_SUBJECT.findall(clause) for word in words(subject)]
+    return any(word not in _NOT_NAMES and _root(word) not in _VOCABULARY for word in subjects)
 
 
 def _unusual_words(clause: str, question: Question) -> list[str]:
