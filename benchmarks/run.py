@@ -1,6 +1,6 @@
 """Time unghost beside a peer or a baseline on the same work, and print a Markdown table.
 
-With no names, every benchmark runs: about 30 minutes on 2 cores. The first run installs uqlm in .venv-uqlm, and
+With no names, every benchmark runs: about an hour on 2 cores. The first run installs uqlm in .venv-uqlm, and
 CTranslate2 in .venv-ctranslate2.
 """
 
