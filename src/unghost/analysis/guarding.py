@@ -197,6 +197,4 @@ def _against_chance(risks: Floats, wrong: Mask, groups: Integers) -> _Ranking:
     """How well the risks rank errors first, counting each distinct question once."""
     _, firsts = np.unique(groups, return_index=True)
     risks, wrong = np.nan_to_num(risks[firsts], nan=1.0), wrong[firsts]
-    if wrong.all() or not wrong.any():
-        return _Ranking(np.nan, 1.0)
     return _Ranking(auc(risks, wrong, ~wrong), rank_test(risks, wrong, ~wrong).higher)

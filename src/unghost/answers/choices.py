@@ -7,7 +7,6 @@ from unghost.answers.words import content_words, stems, words
 
 _LABELLED = re.compile(r"(?:^|(?<=\s))[(（]?([A-Ja-j]|[K-Z]|\d{1,2})(?:[.):] ?|[）、．：])(?!\d\b(?<=\d\.\d))")
 _MAY_LIST = re.compile(r"[Bb2][.):）、．：]").search
-_LABEL = r"(?P<label>[A-Z]|\d{1,2})"
 _NOUN = r"(?i:option|choice|letter|answer|alternative|antwort|opci[oó]n|r[eé]ponse|opzione|la|die|选项|选)"
 _ALONE = re.compile(rf"[\W_]*(?:{_NOUN}\W*)?(?P<label>[A-Za-z]|\d{{1,2}})[\W_]*")
 _OPENING = re.compile(

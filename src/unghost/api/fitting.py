@@ -12,7 +12,6 @@ from unghost.analysis.candidate import Candidate
 from unghost.analysis.choices import Choice, Transfer, choice, growing, transfer
 from unghost.analysis.guarding import Assessment, Trial, refuse_chance
 from unghost.analysis.study import common_k
-from unghost.answers.status import Status
 from unghost.api.choosing import Signals
 from unghost.api.guard import Guard, as_the_guard_needs, has_outside_evidence, pipeline_for, require_evidence
 from unghost.api.learning import Wanted, from_one_sample, usable_signals
@@ -208,7 +207,7 @@ def _allowing_gaps(learned: Learned, examination: Examination, candidate: Candid
         for name in learned.scorer.parts
         if not complete(examination.features(name, learned.feature_names.get(name, ())))[rows].all()
     }
-    if any(Status.LOST in candidate.study.attempts[row].statuses for row in rows):
+    if not candidate.study.complete[rows].all():
         may_lack.add(ALL_SAMPLES)
     return replace(learned, may_lack=frozenset(may_lack))
 

@@ -32,5 +32,6 @@ def _dispersion(texts: Distinct, wordings: Objects) -> Floats:
     first, second = texts.pairs()
     contents = column(map(content_words_once, wordings))
     apart = 1 - np.fromiter(map(jaccard, contents[first], contents[second]), float)
-    pairs = texts.copies[first] * texts.copies[second]
+    copies = texts.copies
+    pairs = copies[first] * copies[second]
     return np.asarray(np.bincount(texts.owners[first], pairs * apart, questions) / (k * (k - 1) / 2))

@@ -74,10 +74,9 @@ def too_good(name: str, scores: Floats, study: Study) -> LeakageAudit:
     scored = ~np.isnan(scores)
     served = [verdict.served_correct for verdict in study.verdicts]
     served_right = np.array([correct is True for correct in served])
-    served_wrong = np.array([correct is False for correct in served])
     aucs = [
         auc(scores, study.wrong & scored, study.correct & scored),
-        auc(scores, served_wrong & scored, served_right & scored),
+        auc(scores, study.served_wrong & scored, served_right & scored),
     ]
     found = max((max(value, 1 - value) for value in aucs if not np.isnan(value)), default=0.5)
     return LeakageAudit(f"AUC of {name}, in either direction", found, TOO_GOOD)
