@@ -272,8 +272,7 @@ def test_a_local_run_gives_a_probe_and_every_signal_that_asks_a_model(cli, tmp_p
     result = unghost.fit(run, tmp_path / "guard", grader=lambda _, __, response: len(response) > 12, **options)
     assert {"probe", "verifier", "verifier_likelihood", "p_true", "rewording"} <= set(result.signals)
     _, out, _ = cli("ask", tmp_path / "guard", "w5 w6 w7")
-    # The draws depend on the model's folder, and one that is cut off before any answer leaves no agreement to weigh.
-    assert {*json.loads(out)["drivers"], "disagreement"} == set(result.signals)
+    assert set(json.loads(out)["drivers"]) == set(result.signals)
     hotter = unghost.sample(tiny.questions(2), model, tmp_path / "hotter", hidden=True, max_tokens=4, temperature=1.5)
     with pytest.raises(InputError, match=r"temperature 0.8"):
         unghost.check(tmp_path / "guard", hotter)

@@ -117,6 +117,23 @@ def test_an_overwritten_checkpoint_does_not_get_the_old_replies(tmp_path, cache_
     assert calls_for(CachedModel(spec, cache_file), prompts("w5")) == 1
 
 
+def test_a_checkpoint_gives_the_same_replies_from_any_folder(tmp_path):
+    def texts(folder):
+        (samples,) = CachedModel(ModelSpec(tiny.save_causal(tmp_path / folder))).ask(prompts("w5"), k=3)
+        return [sample.text for sample in samples]
+
+    here = texts("here")
+    assert len(set(here)) == 3
+    assert texts("there") == here
+
+
+def test_a_server_is_sent_the_same_seeds_at_any_address():
+    with mock_server(by_seed) as first, mock_server(by_seed) as second:
+        for server in (first, second):
+            served(server).ask(prompts("Q"))
+    assert first.asked[0]["seed"] == second.asked[0]["seed"]
+
+
 def test_saved_replies_serve_when_the_model_is_gone_unless_one_is_missing(cache_file):
     with mock_server(echo, passes_trial=False) as server:
         served(server, cache_file).ask(prompts("Q"))

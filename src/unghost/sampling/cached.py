@@ -87,16 +87,12 @@ class CachedModel:
         identity: Identity = self.sampler.settings.get("identity", {})
         return identity
 
-    def keyed(self, prompt: Prompt) -> Prompt:
-        """The prompt with an id, and so seeds, that depend only on what it says."""
-        return prompt._replace(id=self._key(_content(prompt)))
-
     def ask(self, prompts: Sequence[Prompt], k: int = 1, usable: Usable | None = None) -> list[tuple[Sample, ...]]:
         """K samples for each prompt. A repeated prompt is asked once.
 
         A reply that failed, is empty or is not `usable` is given, but not kept.
         """
-        keyed = [self.keyed(prompt) for prompt in prompts]
+        keyed = [prompt._replace(id=self._key(_content(prompt))) for prompt in prompts]
         try:
             known = self._kept_samples(keyed, k, usable)
             if requests := _lacking(keyed, k, known):
@@ -127,14 +123,16 @@ class CachedModel:
             raise Unavailable("needs a local diffusion model")
         self._count(calls=k)
         with self._turn:
-            return sampler.watch(self.keyed(prompt), k, stop)
+            return sampler.watch(_seeded(prompt), k, stop)
 
     def _draw(self, requests: Sequence[Request], usable: Usable | None) -> dict[str, Sample]:
         sampler = self.sampler
+        seeded = [Request(_seeded(prompt), indices) for prompt, indices in requests]
+        keyed_ids = {sent.prompt.id: keyed.prompt.id for sent, keyed in zip(seeded, requests, strict=True)}
         drawn = {}
         with self._turn, self._progress(sum(len(request.indices) for request in requests)) as advance:
-            for id, position, sample in timed(sampler.sample(requests)):
-                key = _sample_key(id, position)
+            for id, position, sample in timed(sampler.sample(seeded)):
+                key = _sample_key(keyed_ids[id], position)
                 drawn[key] = sample
                 self._count(calls=1, failures=int(sample.finish == "failed"))
                 if self._file and _is_worth_keeping(sample, usable):
@@ -220,6 +218,11 @@ class CachedModel:
 
 def _content(prompt: Prompt) -> list[Any]:
     return [prompt.question, prompt.context, prompt.turns or None]
+
+
+def _seeded(prompt: Prompt) -> Prompt:
+    """The prompt with an id, and so seeds, that depend on what it says and not on the model's folder or address."""
+    return prompt._replace(id=_digest(to_json(_content(prompt))))
 
 
 def _digest(content: bytes) -> str:
