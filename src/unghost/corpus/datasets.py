@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from unghost.corpus.hub import limit_hub_wait
 from unghost.errors import InputError
 
 BUNDLED = Path(__file__).with_name("bundled")
@@ -32,6 +33,7 @@ def fetch(name: str) -> Path:
     """The data set's file, downloaded unless it is cached."""
     from huggingface_hub import hf_hub_download
 
+    limit_hub_wait()
     dataset = DATASETS[name]
     try:
         return Path(hf_hub_download(dataset.repository, dataset.file, repo_type="dataset", revision=dataset.revision))

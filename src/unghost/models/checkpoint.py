@@ -12,6 +12,7 @@ from typing import Any
 
 import orjson
 
+from unghost.corpus.hub import limit_hub_wait
 from unghost.errors import ModelError, UnghostError
 
 TESTED_TRANSFORMERS = "5.27"
@@ -105,6 +106,7 @@ def _locate(name: str, revision: str | None, files: Sequence[str]) -> Path | Non
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
+    limit_hub_wait()
     cached = {file: try_to_load_from_cache(name, file, revision=revision) for file in files}
     for path in cached.values():
         if isinstance(path, str):
