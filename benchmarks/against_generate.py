@@ -45,6 +45,7 @@ def generate(model, tokenizer, asked, size):
     for start in range(0, len(asked), size):
         chats = [request.prompt.chat(DEFAULT_SYSTEM) for request in asked[start : start + size]]
         batch = tokenizer.apply_chat_template(chats, add_generation_prompt=True, padding=True, return_tensors="pt")
+        batch.to(model.device)
         tokenizer.batch_decode(model.generate(**batch, **SETTINGS, num_return_sequences=len(asked[0].indices)))
 
 

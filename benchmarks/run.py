@@ -15,12 +15,14 @@ import against_uqlm
 import at_scale
 import in_parts
 import many_passages
+import on_gpu
 
 BENCHMARKS = {
     "sampling": against_generate.sampling,
     "ctranslate2": against_ctranslate2.sampling,
     "unpooled": against_generate.unpooled,
     "diffusion": against_generate.diffusion,
+    "gpu": on_gpu.everything,
     "encoders": against_uqlm.encoders,
     "encoders-avx2": against_uqlm.encoders_with_avx2,
     "whole": against_uqlm.whole_job,

@@ -5,9 +5,11 @@ import pytest
 from hypothesis import settings
 
 from unghost.cli import main
+from unghost.corpus.hub import limit_hub_wait
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
+limit_hub_wait()  # some tests load models without unghost
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -19,6 +21,21 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("../shared/data is absent")
     return folder
+
+
+@pytest.fixture
+def gpu():
+    """Tests that ask for it skip on a machine without one."""
+    import torch
+
+    if not torch.cuda.is_available():
+        pytest.skip("there is no CUDA GPU")
+    return "cuda"
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request):
+    return request.getfixturevalue("gpu") if request.param == "gpu" else "cpu"
 
 
 @pytest.fixture(autouse=True)

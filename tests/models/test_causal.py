@@ -102,13 +102,30 @@ def tokens_read(model, **options):
 
 
 @pytest.mark.parametrize("kind", ARCHITECTURES)
-def test_the_fast_path_equals_a_plain_loop(kind):
+def test_the_fast_path_equals_a_plain_loop(kind, device):
     model = tiny.causal(kind, **ARCHITECTURES[kind])
-    fast = copy.deepcopy(model)
+    fast = copy.deepcopy(model).to(device)
     pack(fast, kind)
     assert can_pool(fast) == (kind in POOLED)
     samples = drawn(fast, PROMPTS[:4], k=2, batch_tokens=100 if kind in POOLED else None)
     assert_equal_a_plain_loop(samples, model, PROMPTS[:4])
+
+
+@pytest.mark.parametrize("kind", POOLED | PADDED)
+def test_bfloat16_on_a_gpu_strays_no_further_than_a_plain_pass_does(kind, gpu):
+    model = tiny.causal(kind, **ARCHITECTURES[kind])
+    fast = copy.deepcopy(model).to(gpu, torch.bfloat16)
+    sampler = CausalSampler(fast, tiny.tokenizer(), with_values(ModelSpec("tiny"), OPTIONS))
+    loops = [plain_loop(model, prompt, 0) for prompt in PROMPTS]
+    replies = [[" ".join(f"w{token}" for token in tokens[start:])] for tokens, start, _, _ in loops]
+    ours = [value for scored in sampler.likelihoods(PROMPTS, replies) for value in scored.logprobs[0]]
+    exact = np.concatenate([logprobs for _, _, logprobs, _ in loops])
+    plain = []
+    for tokens, start, _, _ in loops:
+        with torch.inference_mode():
+            logprobs = fast(torch.tensor([tokens], device=gpu)).logits[0].float().log_softmax(-1)
+        plain += [float(logprobs[place - 1, tokens[place]]) for place in range(start, len(tokens))]
+    assert np.abs(ours - exact).mean() < 2 * np.abs(plain - exact).mean()
 
 
 @pytest.mark.parametrize("kind", ["qwen3_5_text", "gemma4_text", *OWN_STATE])
@@ -204,11 +221,11 @@ def test_order_batch_size_and_k_change_no_draw():
 
 
 @pytest.mark.parametrize(("vocabulary", "spread", "top_p"), [(12, 1.5, 0.7), (12, 1.5, 1.0), (6000, 0.3, 0.95)])
-def test_draws_follow_the_exact_nucleus_however_wide(vocabulary, spread, top_p):
+def test_draws_follow_the_exact_nucleus_however_wide(vocabulary, spread, top_p, device):
     logits = torch.randn(1, vocabulary, generator=torch.Generator().manual_seed(0)) * spread
     exact = TopPLogitsWarper(top_p)(None, logits / 0.8).softmax(-1)[0].double().numpy()
     random = Random(0)
-    tokens = np.concatenate([draw(logits, [0] * 1000, [random] * 1000, 0.8, top_p) for _ in range(20)])
+    tokens = np.concatenate([draw(logits.to(device), [0] * 1000, [random] * 1000, 0.8, top_p).cpu() for _ in range(20)])
     assert exact[tokens].all()
     bins = np.minimum(np.argsort(np.argsort(-exact)) * 12 // (exact > 0).sum(), 11)
     expected = np.bincount(bins, exact)
@@ -220,14 +237,14 @@ def test_draws_follow_the_exact_nucleus_however_wide(vocabulary, spread, top_p):
     )
 
 
-def test_hidden_states_and_likelihoods_equal_a_full_pass():
+def test_hidden_states_and_likelihoods_equal_a_full_pass(device):
     model = tiny.causal()
     prompt = PROMPTS[4]
     tokens, start, logprobs, _ = plain_loop(model, prompt, 0)
     with torch.inference_mode():
         states = torch.cat(model(torch.tensor([tokens[:-1]]), output_hidden_states=True).hidden_states)[[2, 3, 3, 4]]
     expected = torch.stack([states[:, start - 1], states[:, -1], states[:, start:].mean(1)])
-    stored = drawn(model, hidden=True)[prompt.id, 0].arrays()["hidden"]
+    stored = drawn(model.to(device), hidden=True)[prompt.id, 0].arrays()["hidden"]
     np.testing.assert_allclose(stored, expected / expected.square().mean(-1, keepdim=True).sqrt(), atol=5e-3)
     sampler = CausalSampler(model, tiny.tokenizer(), with_values(ModelSpec("tiny"), OPTIONS))
     ((values, _), _), _ = sampler.likelihoods(

@@ -20,25 +20,26 @@ from unghost.models.diffusion.denoiser import Canvas, Denoiser, Shortcuts
 from unghost.models.diffusion.families import Recipe, family_of
 from unghost.models.diffusion.network import load_network, require_bidirectional
 from unghost.models.diffusion.orders import Prediction, Specials
-from unghost.options import ModelSpec, Runtime
+from unghost.options import Decoding, ModelSpec, Runtime
 
 EXPECTED = {name: json.loads((FIXTURES / name / "expected.json").read_text()) for name in ("llada", "dream")}
 PLAIN = Shortcuts(*[False] * len(fields(Shortcuts)))
 
 
 @cache
-def network(folder):
+def network(folder, device="cpu"):
     checkpoint = find(str(FIXTURES / folder))
-    return load_network(checkpoint, family_of(checkpoint), ModelSpec(checkpoint.name, runtime=Runtime(device="cpu")))
+    spec = ModelSpec(checkpoint.name, Decoding(dtype="float32"), Runtime(device=device))
+    return load_network(checkpoint, family_of(checkpoint), spec)
 
 
-def denoise(name, recipe, prompts, shortcuts, ends=None):
+def denoise(name, recipe, prompts, shortcuts, ends=None, device="cpu"):
     ids = EXPECTED[name]["special_ids"]
     specials = Specials(ids["mask"], ids["eos"], ids.get("eot"), frozenset(ends or [ids["eos"]]))
     canvases = [Canvas(prompt, [], recipe.length, ids["mask"], Random(i)) for i, prompt in enumerate(prompts)]
     for length in set(map(len, prompts)):
         list(
-            Denoiser(network(name), recipe, specials, name == "dream", shortcuts).steps(
+            Denoiser(network(name, device), recipe, specials, name == "dream", shortcuts).steps(
                 [c for c in canvases if c.start == length]
             )
         )
@@ -59,7 +60,7 @@ def test_logits_equal_upstream(name):
 @pytest.mark.parametrize(
     ("name", "case"), [pytest.param(n, c, id=f"{n}-{c['name']}") for n in EXPECTED for c in EXPECTED[n]["cases"]]
 )
-def test_tokens_and_commit_steps_equal_upstream(name, case):
+def test_tokens_and_commit_steps_equal_upstream(name, case, device):
     given = case["settings"]
     length = given.get("gen_length") or given["max_new_tokens"]
     extras = {
@@ -75,7 +76,7 @@ def test_tokens_and_commit_steps_equal_upstream(name, case):
         **extras,
     )
     prompts = [tokens[mask.count(0) :] for tokens, mask in zip(case["input_ids"], case["attention_mask"], strict=True)]
-    found = denoise(name, recipe, prompts, Shortcuts(stop_early=False))
+    found = denoise(name, recipe, prompts, Shortcuts(stop_early=False), device=device)
     assert [trajectory.candidate[-1].tolist() for trajectory in found] == case["tokens"]
     assert [trajectory.commit_step.tolist() for trajectory in found] == case["commit_step"]
     np.testing.assert_allclose(
@@ -109,13 +110,13 @@ def test_dreams_schedule_equals_upstream(shape, expected):
         ("dream", "topk_margin", 8, {"alg_temp": 0.5}),
     ],
 )
-def test_shortcuts_change_nothing_and_the_stored_form_loses_nothing(name, order, block, extras):
+def test_shortcuts_change_nothing_and_the_stored_form_loses_nothing(name, order, block, extras, device):
     recipe, prompts, ends = (
         Recipe(order, 16, 8, block, 0.8, 0.95, **extras),
         [[5, 17, 42]] * 4 + [list(range(60))],
         range(30),
     )
-    fast, plain = (denoise(name, recipe, prompts, shortcuts, ends) for shortcuts in (Shortcuts(), PLAIN))
+    fast, plain = (denoise(name, recipe, prompts, shortcuts, ends, device) for shortcuts in (Shortcuts(), PLAIN))
     assert any(len(trajectory.drafts) < len(other.drafts) for trajectory, other in zip(fast, plain, strict=True))
     assert len({trajectory.drafts for trajectory in fast}) > 2
     for trajectory, other in zip(fast, plain, strict=True):

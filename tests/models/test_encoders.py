@@ -6,7 +6,7 @@ from threading import Event
 import numpy as np
 import pytest
 import torch
-from huggingface_hub import constants, get_session
+from huggingface_hub import close_session, constants, get_session
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import unghost
@@ -83,7 +83,18 @@ def test_entailment_equals_the_stock_model_in_each_precision(suite):
 def test_bfloat16_is_the_default_only_where_it_is_native(monkeypatch, has_bfloat16, limit, expected):
     monkeypatch.setattr(precision, "_processor_has_bfloat16", lambda: has_bfloat16)
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", limit)
-    assert precision.encoder_precision(Runtime()) == expected
+    assert precision.encoder_precision(Runtime(device="cpu")) == expected
+
+
+@pytest.mark.parametrize(
+    ("device", "has_driver", "expected"),
+    [("cuda:1", True, "float32"), (None, True, "float32"), ("cpu", True, "bfloat16"), (None, False, "bfloat16")],
+)
+def test_the_cpus_bfloat16_does_not_decide_a_gpus_precision(monkeypatch, device, has_driver, expected):
+    monkeypatch.setattr(precision, "_processor_has_bfloat16", lambda: True)
+    monkeypatch.setattr(shutil, "which", lambda _: has_driver)
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "ALL")
+    assert precision.encoder_precision(Runtime(device=device)) == expected
 
 
 def test_a_downloaded_model_loads_without_asking_the_hub():
@@ -109,6 +120,13 @@ def test_a_file_that_the_hubs_cache_lacks_is_downloaded(monkeypatch, tmp_path, l
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
     np.testing.assert_allclose(Embedder(NAMES.embedder, EXACT, None)(["Lima"]), expected, atol=1e-6)
     assert file.exists()
+
+
+def test_a_download_works_under_a_timeout_of_years(monkeypatch, tmp_path):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    close_session()  # the timeout is too long only for a new connection
+    assert find(NAMES.embedder).config["model_type"] == "bert"
 
 
 def test_debertas_saved_tokenizer_gives_the_stock_tokens(suite):
