@@ -108,7 +108,7 @@ def test_logistic_equals_a_scikit_learn_pipeline():
     features = random.normal(size=(200, 4)) * [1, 50, 0.1, 0] + 3
     labels = features[:, 0] + random.normal(size=200) > 3
     expected = (
-        make_pipeline(StandardScaler(), LogisticRegression(C=0.2, tol=1e-8))
+        make_pipeline(StandardScaler(), LogisticRegression(alpha=1 / 0.2, tol=1e-8))
         .fit(features, labels)
         .predict_proba(features)
     )
@@ -125,6 +125,6 @@ def test_weighted_logistic_equals_scikit_learn_on_rare_labels_and_long_tails(c, 
     labels = features[:, 0] + noise * random.normal(size=300) > 8
     weights = random.choice([0.05, 1.0], 300)
     scaled = StandardScaler().fit_transform(features)
-    expected = LogisticRegression(C=c, solver="newton-cg", tol=1e-12).fit(scaled, labels, weights)
+    expected = LogisticRegression(alpha=1 / c, solver="newton-cg", tol=1e-12).fit(scaled, labels, weights)
     logits = linear.logistic(features, labels, c, weights)(features)
     np.testing.assert_allclose(logits, expected.decision_function(scaled), atol=1e-6)
