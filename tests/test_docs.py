@@ -57,6 +57,7 @@ def test_blocks_run_as_printed(page, tmp_path):
                     **where,
                 )
                 assert done.returncode == 0, f"{printed}\n{done.stderr}"
+                assert "leaked" not in done.stderr  # as libraries report at exit, if their objects outlive Python
 
 
 def listening(port):

@@ -1,6 +1,5 @@
 """The command line: argument parsing, exit codes and messages. Nothing heavy is imported until a command runs."""
 
-import atexit
 import gc
 import logging
 import os
@@ -30,7 +29,6 @@ class _Messages(logging.Handler):
 def _spare_the_collector() -> None:
     """torch and transformers make a million lasting objects, and walking them again and again takes seconds."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, _COLLECTIONS_BETWEEN_DEEPER_ONES)
-    atexit.register(gc.freeze)  # or the interpreter walks them several times more as it exits
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
