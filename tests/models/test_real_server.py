@@ -23,6 +23,8 @@ def url():
         Path(sys.executable).with_name("transformers"),
         "serve",
         MODEL,
+        "--dtype",
+        "float32",  # the checkpoint's bfloat16 is ten times slower on a processor that must emulate it
         "--host",
         "127.0.0.1",
         "--port",
