@@ -13,7 +13,7 @@ from unghost.corpus.records import Prompt
 from unghost.corpus.run import RunFolder
 from unghost.models.attention import attend_by_products
 from unghost.models.causal.pool import can_pool
-from unghost.models.causal.sampler import CausalSampler
+from unghost.models.causal.sampler import CausalSampler, _budget_within
 from unghost.models.nucleus import draw
 from unghost.models.onednn import pack
 from unghost.models.sampler import Request, stream_seed
@@ -210,6 +210,22 @@ def test_gemma_3n_gives_the_hidden_states_of_its_active_stream():
     stored = drawn(model, PROMPTS[:2], k=1, hidden=True)["q0", 0].arrays()["hidden"]
     assert stored.shape == (3, 4, 32)
     np.testing.assert_allclose(stored[0, 0], state / state.square().mean().sqrt(), atol=5e-3)
+
+
+@pytest.mark.parametrize(("free_gigabytes", "tokens"), [(64, 32768), (10, 8192), (0.1, 1024)])
+def test_a_batch_leaves_half_of_a_gpus_free_memory(free_gigabytes, tokens):
+    """Llama-2-7B's keys and values take half a megabyte a token, so 8,192 take 4.3 GB."""
+    assert _budget_within(free_gigabytes * 10**9, key_bytes=32 * 4096 * 2) == tokens
+
+
+def test_a_full_gpu_gives_a_message_that_names_the_option():
+    def overflow(*_):
+        raise torch.OutOfMemoryError
+
+    model = tiny.causal()
+    model.register_forward_pre_hook(overflow)
+    with pytest.raises(unghost.ModelError, match="--batch-tokens below 500"):
+        drawn(model, batch_tokens=500)
 
 
 def test_order_batch_size_and_k_change_no_draw():

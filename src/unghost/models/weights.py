@@ -1,7 +1,8 @@
 """Loading a checkpoint's weights and tokenizer."""
 
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,14 @@ def best_device() -> str:
     return str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
 
 
+@contextmanager
+def within_gpu_memory(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise ModelError(f"the GPU ran out of memory. {advice}") from error
+
+
 def load_model(kind: Any, checkpoint: Checkpoint, device: str | None, dtype: str | None, **arguments: Any) -> Any:
     """Load weights into the transformers class `kind`, ready for inference. Missing weights are an error.
 
@@ -32,7 +41,8 @@ def load_model(kind: Any, checkpoint: Checkpoint, device: str | None, dtype: str
         arguments["device_map"] = device
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    with loading(checkpoint.name):
+    advice = f"To load {checkpoint.name}, spread it over several with --device auto, or use --device cpu."
+    with loading(checkpoint.name), within_gpu_memory(advice):
         model, report = _from_pretrained(
             kind,
             base,

@@ -22,12 +22,13 @@ from unghost.models.causal.streams import HiddenStates, Job, Stepper, Stream
 from unghost.models.checkpoint import Checkpoint
 from unghost.models.prompting import Prompter
 from unghost.models.sampler import Draw, Likelihood, Request, is_cancelled, stream_seed
-from unghost.models.weights import dtype_name, load_model, load_tokenizer
+from unghost.models.weights import dtype_name, load_model, load_tokenizer, within_gpu_memory
 from unghost.options import LONG_REPLY, SHORT_REPLY, ModelSpec
 
 _HIDDEN_DEPTHS = (1 / 2, 2 / 3, 5 / 6, 1)
 _REQUESTS_AT_ONCE = 8192
 _SMALL_KEYS = 64 * 1024  # bytes a token, over all layers; with their values, 16,384 tokens then take at most 2 GB
+_GPU_BUDGETS = (32768, 16384, 8192, 4096, 2048, 1024)
 _PROMPT_ENDING = 6  # tokens, enough for any mark that opens reasoning
 
 
@@ -108,13 +109,14 @@ class CausalSampler:
 
     def _run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Stream]]:
         """Each job goes to the fastest engine that is right for it."""
-        if not _has_standard_cache(self._stepper):
-            yield from LockstepEngine(self._stepper, self._budget).run(jobs)
-            return
-        if pooled := [job for job in jobs if self._fits_pool(job)]:
-            yield from PooledEngine(self._stepper, self._budget).run(pooled)
-        others = [job for job in jobs if not self._fits_pool(job)]
-        yield from PaddedEngine(self._stepper, self._budget, self._rope_switch).run(others)
+        with within_gpu_memory(f"Set --batch-tokens below {self._budget}."):
+            if not _has_standard_cache(self._stepper):
+                yield from LockstepEngine(self._stepper, self._budget).run(jobs)
+                return
+            if pooled := [job for job in jobs if self._fits_pool(job)]:
+                yield from PooledEngine(self._stepper, self._budget).run(pooled)
+            others = [job for job in jobs if not self._fits_pool(job)]
+            yield from PaddedEngine(self._stepper, self._budget, self._rope_switch).run(others)
 
     def _fits_pool(self, job: Job) -> bool:
         return self._can_pool and (self._rope_switch is None or job.longest <= self._rope_switch)
@@ -159,11 +161,17 @@ def _has_standard_cache(stepper: Stepper) -> bool:
 
 def _default_budget(model: PreTrainedModel) -> int:
     """Each pass has a fixed cost, so a model whose keys and values are small is given more tokens."""
-    if model.device.type == "cuda":
-        return 32768
     config = model.config.get_text_config()
-    has_room = can_pool(model) and config.num_hidden_layers * config.hidden_size * model.dtype.itemsize <= _SMALL_KEYS
-    return 16384 if has_room else 8192
+    key_bytes = config.num_hidden_layers * config.hidden_size * model.dtype.itemsize  # a token's, at most
+    if model.device.type == "cuda":
+        free_bytes, _ = torch.cuda.mem_get_info(model.device)
+        return _budget_within(free_bytes, key_bytes)
+    return 16384 if can_pool(model) and key_bytes <= _SMALL_KEYS else 8192
+
+
+def _budget_within(free_bytes: int, key_bytes: int) -> int:
+    """Keys and values may take half of a GPU's free memory. The steps are coarse, so that runs seldom differ."""
+    return next((tokens for tokens in _GPU_BUDGETS if 2 * tokens * key_bytes <= free_bytes / 2), _GPU_BUDGETS[-1])
 
 
 def _end_tokens(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> set[int]:

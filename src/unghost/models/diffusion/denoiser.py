@@ -14,6 +14,7 @@ from unghost.corpus.trajectory import Trajectory
 from unghost.models.diffusion.families import Recipe
 from unghost.models.diffusion.network import logits_at
 from unghost.models.diffusion.orders import Prediction, Specials
+from unghost.models.weights import within_gpu_memory
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,10 @@ class Denoiser:
             live = [canvas for canvas in canvases if canvas.masked and not (self.shortcuts.stop_early and canvas.fixed)]
             if not live:
                 return
-            self._predict([canvas for canvas in live if canvas.prediction is None])
-            for canvas in live:
-                self._advance(canvas, step)
+            with within_gpu_memory("Lower --batch-tokens."):
+                self._predict([canvas for canvas in live if canvas.prediction is None])
+                for canvas in live:
+                    self._advance(canvas, step)
             yield step + 1
 
     def _predict(self, canvases: list[Canvas]) -> None:

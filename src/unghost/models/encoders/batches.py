@@ -13,7 +13,7 @@ from unghost.models.checkpoint import Checkpoint
 from unghost.models.encoders.deberta import is_deberta_v3
 from unghost.models.encoders.int8 import quantise
 from unghost.models.encoders.precision import encoder_precision
-from unghost.models.weights import load_model, load_tokenizer
+from unghost.models.weights import load_model, load_tokenizer, within_gpu_memory
 from unghost.options import Runtime
 
 _EFFICIENT_TOKENS = 256  # a batch this large wastes no time on its overheads
@@ -41,7 +41,7 @@ class BatchedModel:
     def run(self, encoded: Mapping[str, list[list[int]]]) -> Iterator[tuple[list[int], ModelOutput, Tensor]]:
         """For each batch of tokenised rows: their positions, the model's output, and the attention mask."""
         for rows, batch in self._padded_batches(encoded):
-            with torch.inference_mode():
+            with torch.inference_mode(), within_gpu_memory("Lower --encoder-batch, or use --device cpu."):
                 output = self.forward(**batch)
             yield rows, output, batch["attention_mask"]
 
