@@ -88,6 +88,21 @@ def test_a_function_is_known_by_the_values_that_it_reads(make):
     assert function_identity(make("Lima")) != function_identity(make("Cusco"))
 
 
+def test_functions_that_differ_only_in_a_slice_are_different():
+    assert function_identity(lambda question: question[:3]) != function_identity(lambda question: question[:5])
+
+
+def test_an_annotated_class_is_the_same_once_it_is_moved_or_its_annotations_are_read():
+    def defined(blank_lines):
+        names = {"__name__": "program"}
+        exec("\n" * blank_lines + "class Model:\n  city: str = 'Lima'\n  def __call__(self, _): return self.city", names)
+        return names["Model"]
+
+    moved = defined(blank_lines=5)
+    assert moved.__annotations__ == {"city": str}
+    assert function_identity(moved()) == function_identity(defined(blank_lines=0)())
+
+
 def test_a_function_that_logs_its_calls_is_still_the_same(tmp_path):
     calls = []
 

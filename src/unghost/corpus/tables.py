@@ -1,6 +1,6 @@
 """Rows from the files and frames that users have. Every row comes with its number, for error messages."""
 
-import sys
+import zipfile
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from os import PathLike
@@ -182,11 +182,6 @@ def _lists_of_objects(document: Row, prefix: str) -> Iterator[tuple[str, list[An
 
 
 def _inspect_archive(file: File, _: IsHeader) -> Rows:
-    if sys.version_info >= (3, 14):
-        import zipfile
-    else:
-        from backports.zstd import zipfile
-
     with readable(file.name, "an Inspect log"), zipfile.ZipFile(file.path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.check_unpacked(file.name, file.path.stat().st_size, unpacked)

@@ -10,7 +10,9 @@ from hashlib import blake2b
 from pathlib import PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 
-_PLAIN = (str, bytes, int, float, complex, Enum, PurePath, range, type(None))
+_PLAIN = (str, bytes, int, float, complex, Enum, PurePath, range, slice, type(None))
+# These change when a class is moved in its file, or when its annotations are first read.
+_BOOKKEEPING = ("__firstlineno__", "__annotate_func__", "__annotations_cache__")
 _DEEPEST = 16
 
 
@@ -62,7 +64,7 @@ class _Walk:
             case FunctionType():
                 return [value.__module__, value.__qualname__, *_captured(value)]
             case type() if self._is_users(value.__module__):
-                members = {name: member for name, member in vars(value).items() if name != "__firstlineno__"}
+                members = {name: member for name, member in vars(value).items() if name not in _BOOKKEEPING}
                 return [members, value.__bases__]
             case type():
                 return [value.__module__, value.__qualname__]
