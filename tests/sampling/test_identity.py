@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -120,6 +121,15 @@ def test_a_function_may_give_its_version():
     second = saying("Cusco")
     first.unghost_version = second.unghost_version = "v1"
     assert function_identity(first) == function_identity(second)
+
+
+def test_the_version_that_a_refusal_names_resumes_the_run(tmp_path):
+    unghost.sample(QUESTIONS, lambda _: "Lima", tmp_path / "run")
+    rewritten = saying("Lima")
+    with pytest.raises(InputError, match="unghost_version") as refusal:
+        unghost.sample(QUESTIONS, rewritten, tmp_path / "run", k=4)
+    rewritten.unghost_version = re.search(r"unghost_version to '(\w+)'", str(refusal.value))[1]
+    assert unghost.sample(QUESTIONS, rewritten, tmp_path / "run", k=4).drawn.samples == 2
 
 
 def test_a_fingerprint_is_the_same_in_every_process():

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from unghost.corpus.records import Prompt, Sample
 from unghost.errors import InputError
 from unghost.models.fingerprint import fingerprint
-from unghost.models.identity import Identity
+from unghost.models.identity import VERSIONED, Identity
 from unghost.models.sampler import Draw, Request, is_cancelled, stream_seed
 from unghost.options import ModelSpec
 
@@ -29,7 +29,7 @@ def function_name(function: Callable[..., object]) -> str:
 def function_identity(function: ModelFunction) -> Identity:
     """The function's `unghost_version` attribute if its author gave it one, or else its fingerprint."""
     if version := _version_of(function):
-        return {"code": f"version {version}"}
+        return {"code": f"{VERSIONED}{version}"}
     now = fingerprint(function)
     with _started_as_lock:
         return {"code": _started_as.get(now, now)}

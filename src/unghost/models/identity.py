@@ -6,6 +6,8 @@ from collections.abc import Mapping
 # A checkpoint has `weights` and a function has `code`. A server's model has `listed` and `replied`, where it says them.
 Identity = Mapping[str, str]
 
+VERSIONED = "version "  # begins the `code` of a function whose author gave it a version
+
 _MEANINGS = {
     "weights": "the checkpoint",
     "code": "the function's code, with the values that it uses,",
@@ -20,11 +22,21 @@ def identity_change(before: Identity | None, now: Identity | None) -> str | None
     if not before or not now:
         return None
     for part, meaning in _MEANINGS.items():
-        if part not in before or part not in now or before[part] == now[part]:
+        if part not in before or part not in now or _is_same(part, before[part], now[part]):
             continue
-        if part != "replied" or not same_name(before[part], now[part]):
-            return f"{meaning} was {before[part]!r} and is now {now[part]!r}"
+        change = f"{meaning} was {before[part]!r} and is now {now[part]!r}"
+        if part == "code":
+            version = before[part].removeprefix(VERSIONED)
+            change += f" (if it is the same, as after an upgrade of Python, set its unghost_version to {version!r})"
+        return change
     return None
+
+
+def _is_same(part: str, before: str, now: str) -> bool:
+    """A function's author vouches for it by giving its old digest as its version."""
+    if part == "code":
+        return before.removeprefix(VERSIONED) == now.removeprefix(VERSIONED)
+    return same_name(before, now) if part == "replied" else before == now
 
 
 def same_name(first: str, second: str) -> bool:
