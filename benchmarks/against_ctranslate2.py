@@ -4,7 +4,7 @@ from functools import partial
 from itertools import takewhile
 
 import torch
-from against_generate import CPU, requests, texts
+from against_generate import CPU, FLOATS, requests, texts
 from peers import run_peer
 from timing import faster, timed
 from transformers import AutoTokenizer
@@ -35,7 +35,7 @@ def sampling(folder, arguments):
         "sizes": [32, QUESTIONS],
         "threads": torch.get_num_threads(),
     }
-    for theirs, ours in (("float32", "float32"), ("int8", "bfloat16")):
+    for theirs, ours in (("float32", "float32"), ("int8", FLOATS[-1])):
         _, by_size = run_peer(arguments.ctranslate2, PACKAGES, "ctranslate2_side.py", theirs, given, folder)
         size = min(by_size, key=by_size.get)
         sampler = open_sampler(ModelSpec(DEFAULT_MODEL, Decoding(dtype=ours), CPU))

@@ -16,6 +16,8 @@ from unghost.options import DEFAULT_SYSTEM, Decoding, ModelSpec, Runtime
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CPU = Runtime(device="cpu")
+# Where bfloat16 is emulated it is many times slower, so it is not timed there.
+FLOATS = ("float32", "bfloat16") if torch.ops.mkldnn._is_mkldnn_bf16_supported() else ("float32",)
 SETTINGS = {"do_sample": True, "temperature": 0.8, "top_p": 0.95, "top_k": 0, "max_new_tokens": 32}
 SIZES = {"hidden_size": 512, "intermediate_size": 1536, "num_hidden_layers": 8, "head_dim": 64}
 HEADS = {"num_attention_heads": 8, "num_key_value_heads": 2}
@@ -64,11 +66,8 @@ def texts(sampler, asked):
 def sampling(*_):
     model = AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32").eval()
     tokenizer = AutoTokenizer.from_pretrained(MODEL, padding_side="left")
-    samplers = {
-        "": open_sampler(ModelSpec(MODEL, Decoding(dtype="float32"), CPU)),
-        ", without oneDNN": CausalSampler(model, tokenizer, ModelSpec(MODEL)),
-        ", ours in bfloat16": open_sampler(ModelSpec(MODEL, Decoding(dtype="bfloat16"), CPU)),
-    }
+    samplers = {f", ours in {dtype}": open_sampler(ModelSpec(MODEL, Decoding(dtype=dtype), CPU)) for dtype in FLOATS}
+    samplers[", without oneDNN"] = CausalSampler(model, tokenizer, ModelSpec(MODEL))
     for k, count, sizes in ((3, 64, (8, 16, 32, 64)), (10, 32, (4, 8, 16))):
         asked = requests(count, k)
         rival = best_generate(model, tokenizer, asked, sizes)

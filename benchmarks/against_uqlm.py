@@ -6,14 +6,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from against_generate import MODEL
+from against_generate import FLOATS, MODEL
 from peers import run_peer
 from timing import command, faster, timed
 
 import unghost
 from unghost.answers.interpreter import Interpreter
 from unghost.corpus.sources import read_generations, read_questions
-from unghost.models.encoders.precision import encoder_precision
 from unghost.models.encoders.suite import EncoderSuite
 from unghost.options import DEFAULT_SYSTEM, Encoders, Rules, Runtime
 from unghost.signals.catalogue import SIGNALS
@@ -40,7 +39,7 @@ def encoders(folder, arguments):
     attempts = Interpreter(PAPER, EncoderSuite(NAMES, Runtime()), "rules").attempts(records, k)
     given = {"responses": [attempt.responses for attempt in attempts], "nli": NAMES.nli}
     _, theirs = uqlm("score", given, folder, arguments.uqlm)
-    for precision in dict.fromkeys(["float32", "int8", encoder_precision(Runtime())]):
+    for precision in (*FLOATS, "int8"):
         for job, signals, label in (("four", FOUR, "Four signals"), ("clusters", FOUR[1:2], "Entailment clusters")):
             suite = EncoderSuite(NAMES, Runtime(device="cpu", encoder_dtype=precision), folder / f"{job}-{precision}")
             ours, scores = timed_signals(signals, attempts, suite)
@@ -81,7 +80,7 @@ def whole_job(folder, arguments):
     }
     theirs, _ = uqlm("whole", given, folder, arguments.uqlm)
     work = "Sample 100 questions at K = 3, four signals, AUCs with intervals"
-    for precision in dict.fromkeys(["float32", encoder_precision(Runtime())]):
+    for precision in FLOATS:
         options = ["--signals", ",".join(FOUR), "--device", "cpu", "--dtype", precision, "--encoder-dtype", precision]
         ours, _ = command("run", "--model", MODEL, "--limit", 100, "-o", folder / precision, *options)
         yield faster(f"{work}, in {precision}", "uqlm and scikit-learn", theirs, ours)

@@ -11,6 +11,7 @@ import json
 import subprocess
 from pathlib import Path
 
+from against_generate import FLOATS
 from long_answers import Row, evidence_on, wikibio
 from timing import faster, timed
 
@@ -64,7 +65,7 @@ def main() -> None:
     rows = wikibio(options.data, samples=3, reference=False)[: options.replies]
     pairs = sum(len(row.sentences) * len(row.samples) for row in rows)
     theirs = uqlm_seconds(options.uqlm_python, rows)
-    for precision in ("bfloat16", "float32"):
+    for precision in FLOATS:
         work = f"{pairs} pairs of a sentence and a sample, {precision}"
         print(" | ".join(faster(work, "uqlm", theirs, our_seconds(rows, precision))))
 

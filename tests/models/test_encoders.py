@@ -11,7 +11,6 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import unghost
 from unghost.models.checkpoint import find
-from unghost.models.encoders import precision
 from unghost.models.encoders.batches import _batches
 from unghost.models.encoders.encoder import Encoder
 from unghost.models.encoders.memory import VectorCache
@@ -71,30 +70,10 @@ def test_embedding_distances_are_the_published_ones(suite):
 def test_entailment_equals_the_stock_model_in_each_precision(suite):
     logits, config = stock_logits(NAMES.nli, PAIRS)
     expected = logits.softmax(-1)[:, [config.label2id["entailment"], config.label2id["contradiction"]]]
-    np.testing.assert_allclose(Entailment(NAMES.nli, EXACT, None)(PAIRS), expected, atol=1e-4)
-    np.testing.assert_allclose(suite.entailment(PAIRS), expected, atol=0.02)
-    np.testing.assert_allclose(Entailment(NAMES.nli, Runtime(encoder_dtype="int8"), None)(PAIRS), expected, atol=0.02)
-
-
-@pytest.mark.parametrize(
-    ("has_bfloat16", "limit", "expected"),
-    [(True, "", "bfloat16"), (True, "AVX512_CORE_AMX", "bfloat16"), (True, "avx2", "float32"), (False, "", "float32")],
-)
-def test_bfloat16_is_the_default_only_where_it_is_native(monkeypatch, has_bfloat16, limit, expected):
-    monkeypatch.setattr(precision, "_processor_has_bfloat16", lambda: has_bfloat16)
-    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", limit)
-    assert precision.encoder_precision(Runtime(device="cpu")) == expected
-
-
-@pytest.mark.parametrize(
-    ("device", "has_driver", "expected"),
-    [("cuda:1", True, "float32"), (None, True, "float32"), ("cpu", True, "bfloat16"), (None, False, "bfloat16")],
-)
-def test_the_cpus_bfloat16_does_not_decide_a_gpus_precision(monkeypatch, device, has_driver, expected):
-    monkeypatch.setattr(precision, "_processor_has_bfloat16", lambda: True)
-    monkeypatch.setattr(shutil, "which", lambda _: has_driver)
-    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "ALL")
-    assert precision.encoder_precision(Runtime(device=device)) == expected
+    np.testing.assert_allclose(suite.entailment(PAIRS), expected, atol=1e-4)
+    for precision in ("bfloat16", "int8"):
+        faster = Entailment(NAMES.nli, Runtime(encoder_dtype=precision), None)
+        np.testing.assert_allclose(faster(PAIRS), expected, atol=0.02)
 
 
 def test_a_downloaded_model_loads_without_asking_the_hub():

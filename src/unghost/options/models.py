@@ -94,7 +94,7 @@ class Runtime:
     encoder_batch: int = 2048
     """The most tokens in one encoder batch."""
     encoder_dtype: EncoderPrecision | None = None
-    """The encoders' precision. By default, the fastest that leaves the figures as they are."""
+    """The encoders' precision. By default float32. The others are faster on most CPUs, and move AUCs slightly."""
     trust_remote_code: bool = False
     """Allow a checkpoint to run its own code."""
     api_key_env: str | None = None
@@ -107,6 +107,11 @@ class Runtime:
     """Server: the longest wait before a retry, in seconds."""
     timeout: float = 300.0
     """Server: the seconds that one request may take."""
+
+    @property
+    def encoder_precision(self) -> EncoderPrecision:
+        """Neither faster one is chosen unasked, since each moves some AUCs by more than 0.002."""
+        return self.encoder_dtype or "float32"
 
 
 @dataclass(frozen=True, kw_only=True)

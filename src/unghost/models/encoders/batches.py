@@ -12,7 +12,6 @@ from transformers.utils import ModelOutput
 from unghost.models.checkpoint import Checkpoint
 from unghost.models.encoders.deberta import is_deberta_v3
 from unghost.models.encoders.int8 import quantise
-from unghost.models.encoders.precision import encoder_precision
 from unghost.models.weights import load_model, load_tokenizer, within_gpu_memory
 from unghost.options import Runtime
 
@@ -28,7 +27,7 @@ class BatchedModel:
 
     def __init__(self, kind: Any, checkpoint: Checkpoint, runtime: Runtime) -> None:
         device = None if runtime.device == "auto" else runtime.device  # an encoder is too small to spread
-        precision = encoder_precision(runtime)
+        precision = runtime.encoder_precision
         self.model: PreTrainedModel = load_model(kind, checkpoint, device, precision.replace("int8", "float32"))
         if precision == "int8":
             quantise(self.model, checkpoint.name)

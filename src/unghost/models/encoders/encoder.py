@@ -13,7 +13,6 @@ from unghost.errors import require
 from unghost.models.checkpoint import Checkpoint, find
 from unghost.models.encoders.memory import VectorCache, Vectors
 from unghost.models.encoders.merging import Merger
-from unghost.models.encoders.precision import encoder_precision
 from unghost.options import Runtime
 
 Texts = tuple[str, ...]  # one input of a model: a text, or a pair of them
@@ -53,7 +52,7 @@ class Encoder:
 
     @cached_property
     def _identity(self) -> str:
-        return f"{self.purpose}: {self._checkpoint.identity} in {encoder_precision(self._runtime)}"
+        return f"{self.purpose}: {self._checkpoint.identity} in {self._runtime.encoder_precision}"
 
     @cached_property
     def _network(self) -> Network:
