@@ -1,9 +1,10 @@
 """One spelling for each number: 1,200, twelve hundred and 1.2 thousand all become 1200."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from unghost.answers.lexicon import MONTHS, UNITS
+from unghost.answers.lexicon import UNITS
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
@@ -28,6 +29,10 @@ _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9
 _ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 ROMAN = {"x" * (value // 10) + _ROMAN_UNITS[value % 10]: str(value) for value in range(1, 40)}
 NUMBER_WORDS = frozenset({*_VALUES, *_SCALES, *(numeral for numeral in ROMAN if len(numeral) > 1)})
+_IS_WHOLE = re.compile(r"[1-9][0-9]*").fullmatch
+_CENTURIES = frozenset([*_SMALL.split()[11:], "twenty"])
+_SHORT_MONTHS = {"jan": "january", "mar": "march"}  # elsewhere than beside a number, these are names
+_MAY_BE_REWRITTEN = NUMBER_WORDS.union(UNITS, _SHORT_MONTHS)
 
 
 def is_number(word: str) -> bool:
@@ -40,11 +45,15 @@ def numerals(tokens: Sequence[str]) -> list[str]:
     i = 0
     while i < len(tokens):
         token = tokens[i]
+        if token.isalpha() and token not in _MAY_BE_REWRITTEN:
+            result.append(token)
+            i += 1
+            continue
         after_number = bool(result) and is_number(result[-1])
         if after_number and token in UNITS and not (token == "second" and _joins(result[-1], 2)):
             result.append(UNITS[token])
-        elif token in ("jan", "mar") and (after_number or is_number("".join(tokens[i + 1 : i + 2]) or token)):
-            result.append(MONTHS[0 if token == "jan" else 2])
+        elif token in _SHORT_MONTHS and (after_number or is_number("".join(tokens[i + 1 : i + 2]) or token)):
+            result.append(_SHORT_MONTHS[token])
         elif token in ROMAN and len(token) > 1:
             result.append(ROMAN[token])
         elif (token in _VALUES or token in _SCALES or is_number(token)) and tuple(tokens[i : i + 2]) != ("one", "of"):
@@ -65,8 +74,11 @@ def _joins(before: str, value: int) -> bool:
 def _read(tokens: Sequence[str], start: int) -> tuple[str, int]:
     """The number that begins at `start`, and where it ends."""
     first = tokens[start]
-    if fraction := _FRACTIONS.get((first, "".join(tokens[start + 1 : start + 2]))):
+    following = "".join(tokens[start + 1 : start + 2])
+    if fraction := _FRACTIONS.get((first, following)):
         return fraction, start + 2
+    if _IS_WHOLE(first) and following not in _SCALES:
+        return first, start + 1
     if is_number(first) and (len(first) > 24 or first.count(".") > 1 or "/" in first or not first[-1].isdigit()):
         return first, start + 1  # a serial number, a version, a fraction or a decade
     total = Decimal(0)
@@ -81,7 +93,7 @@ def _read(tokens: Sequence[str], start: int) -> tuple[str, int]:
             total, group = total + group * _SCALES[token], Decimal(0)
         elif token in _VALUES and not is_number(first) and _joins(f"{total + group:f}", _VALUES[token]):
             group += _VALUES[token]
-        elif first in _TENS.split()[:1] + _SMALL.split()[11:] and end == start + 1 and _VALUES.get(token, 0) >= 10:
+        elif first in _CENTURIES and end == start + 1 and _VALUES.get(token, 0) >= 10:
             group = group * 100 + _VALUES[token]  # a year: nineteen eighty
         else:
             break

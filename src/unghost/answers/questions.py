@@ -8,7 +8,7 @@ from msgspec import Struct
 from unghost.answers.choices import Option, options_in
 from unghost.answers.lexicon import FUNCTION_WORDS, SWAHILI_PARTICLES, SWAHILI_QUESTION
 from unghost.answers.memo import remembered
-from unghost.answers.words import content_words, stem, stems, terms, words
+from unghost.answers.words import content_words, stem, stems, terms, words, words_once
 
 _POLAR = re.compile(
     r"(?:^|[.,:]\s+)(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b(?! you\b)[^.,]*$"
@@ -45,7 +45,7 @@ class Question(Struct, gc=False):
     def echo(self) -> frozenset[str]:
         """The stems of the question's own words. Most replies are settled without them, so they are found late."""
         if self._echo is None:
-            written = words(self.text)
+            written = words_once(self.text)
             particles = () if SWAHILI_QUESTION.isdisjoint(written) else SWAHILI_PARTICLES
             self._echo = stems(terms(written)).union(particles)
         return self._echo

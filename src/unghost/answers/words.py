@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, pairwise
+from string import punctuation
 
 import regex
 
@@ -24,23 +25,28 @@ _OPTIONAL_MARKS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670
 _ARABIC_ARTICLE = regex.compile(r"\b(?:[وبفك]?ال|لل)(?=\p{Arabic}{3})")
 _FOREIGN_DIGIT = regex.compile(r"[^\P{Nd}0-9]")
 _DASH_AS_MINUS = re.compile(r"(?<![^\s(])(?<![0-9] )–(?=[0-9])")
-_LETTERS = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i", "ة": "ه", "ى": "ي"}
-    | {"’": "'", "‘": "'", "ʻ": "'", "−": "-", "‐": "-", "٫": ".", "٬": ",", "⁄": "/"}
-)
+_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i", "ة": "ه", "ى": "ي"}
+_PUNCTUATION = {"’": "'", "‘": "'", "ʻ": "'", "−": "-", "‐": "-", "٫": ".", "٬": ",", "⁄": "/"}
+_USUAL_FORMS = _LETTERS | _PUNCTUATION
+_UNUSUAL_FORM = re.compile(f"[{''.join(_USUAL_FORMS)}]")
 
 _FRACTION = r"(?<![0-9/.])[0-9]{1,2}/[0-9]{1,3}(?![0-9/])"
-_SIGNS = r"(?:\+\+|#|(?<=\b[abo])[+-](?![\w ]\w)|(?<=\bab)[+-](?!\w))?"  # C++, C#, O-
+_SIGNS = r"(?:(?=[+#-])(?:\+\+|#|(?<=\b[abo])[+-](?![\w ]\w)|(?<=\bab)[+-](?!\w)))?"  # C++, C#, O-
 _NUMBER = (
     rf"{_FRACTION}|"
     r"(?:(?<![\w)%.-])-)?(?:(?<![\w.])\.)?[0-9]+(?:(?:,[0-9]{2})*(?:,[0-9]{3})+(?![0-9]))?(?:\.[0-9]+)*(?:(?<=0)s\b)?"
 )
-_ASCII_TOKENS = re.compile(rf"[a-z][a-z0-9]*{_SIGNS}|{_NUMBER}|[%$&]").findall
+_ASCII_TOKENS = re.compile(rf"[a-z][a-z0-9]*{_SIGNS}|(?=[-.0-9])(?:{_NUMBER})|[%$&]").findall
 _ANY_TOKENS = regex.compile(
     rf"[[{_UNSPACED}]&&\p{{L}}]\p{{M}}*|[\p{{L}}--[{_UNSPACED}]][[\p{{L}}\p{{M}}0-9]--[{_UNSPACED}]]*{_SIGNS}"
-    rf"|{_NUMBER}|[%$&£€°]",
+    rf"|(?=[-.0-9])(?:{_NUMBER})|[%$&£€°]",
     regex.V1,
 ).findall
+# Where there are only words, whole numbers that stand alone and punctuation, the punctuation just parts the tokens.
+_IS_SIMPLE = re.compile(
+    r"""(?:[a-z \n,.:;!?'"“”–—()]++|(?<![^ (])[0-9]++(?![a-z]|[.,][0-9])|(?<=[a-z]{3})-(?=[a-z]))*"""
+).fullmatch
+_PUNCTUATION_AS_SPACES = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
 _PUNCTUATED_NUMBER = re.compile(r"[.,][0-9]").search
 _NEEDS_TIDYING = re.compile(r"['0-9.](?:(?<!\.)|\w| \w\.)").search
 _Rewritings = list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]]
@@ -63,7 +69,7 @@ _OF_DIGITS: _Rewritings = [
 _TIDYING = [
     (re.compile("'").search, _OF_APOSTROPHES),
     (re.compile(r"\. ?[a-z]").search, _OF_DOTS),
-    (re.compile("[0-9]").search, _OF_DIGITS),
+    (re.compile(r"[0-9](?:[a-z^\]]|[-–/. ][0-9]|(?<=[a-z][0-9]))").search, _OF_DIGITS),
 ]
 _SPECIAL = NUMBER_WORDS | SPELLINGS.keys()
 # Most answers are a few English words with nothing to tidy, and are told apart from the rest in one step.
@@ -76,7 +82,10 @@ def fold(text: str) -> str:
     """Lower case, without optional marks, with every script's digits as 0 to 9."""
     if text.isascii():
         return text.lower()
-    bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_LETTERS)
+    bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    bare = _UNUSUAL_FORM.sub(lambda form: _USUAL_FORMS[form[0]], bare)
+    if bare.isascii():
+        return bare
     bare = _DASH_AS_MINUS.sub("-", bare)
     bare = _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), _ARABIC_ARTICLE.sub("", bare))
     return unicodedata.normalize("NFC", bare)
@@ -87,15 +96,12 @@ def tokens(text: str) -> list[str]:
     return text.lower().rstrip(".?").split() if is_plain(text) else _split(fold(text))
 
 
-def _plain_words(text: str) -> list[str] | None:
-    """The words of a text that has nothing to tidy, as most answers have. None for any other."""
-    return found if is_plain(text) and _SPECIAL.isdisjoint(found := text.lower().rstrip(".?").split()) else None
+def words_once(text: str) -> Words:
+    """Tokens with one spelling for each number, date, unit and common abbreviation.
 
-
-@remembered
-def words(text: str) -> Words:
-    """Tokens with one spelling for each number, date, unit and common abbreviation."""
-    if plain := _plain_words(text):
+    This is for a text that will not come again, where remembering costs more than splitting. `words` remembers.
+    """
+    if is_plain(text) and _SPECIAL.isdisjoint(plain := text.lower().rstrip(".?").split()):
         return tuple(plain)
     folded = fold(text)
     tidy = _NEEDS_TIDYING(folded)
@@ -105,9 +111,12 @@ def words(text: str) -> Words:
                 for pattern, replacement in rewritings:
                     folded = pattern.sub(replacement, folded)
     found = _split(folded)
-    if tidy or not _SPECIAL.isdisjoint(found):
-        return tuple(numerals([word for token in found for word in SPELLINGS.get(token, token).split()]))
-    return tuple(found)
+    if not _SPECIAL.isdisjoint(found):
+        return tuple(numerals(" ".join(map(SPELLINGS.get, found, found)).split()))
+    return tuple(numerals(found) if tidy else found)
+
+
+words = remembered(words_once)
 
 
 def terms(sequence: Sequence[str]) -> frozenset[str]:
@@ -127,8 +136,8 @@ def content_words(text: str) -> frozenset[str]:
 
 
 def content_words_once(text: str) -> frozenset[str]:
-    """The same, for a text that will not come again. Remembering a plain one costs more than splitting it."""
-    return terms(_plain_words(text) or words(text))
+    """The same, for a text that will not come again."""
+    return terms(words_once(text))
 
 
 def jaccard(first: frozenset[str], second: frozenset[str]) -> float:
@@ -160,11 +169,21 @@ def stems(sequence: Iterable[str]) -> frozenset[str]:
 
 
 def _split(folded: str) -> list[str]:
-    found: list[str] = _ASCII_TOKENS(folded) if folded.isascii() else _ANY_TOKENS(folded)
-    if _PUNCTUATED_NUMBER(folded):
-        found = [_digits(token) if not token[0].isalpha() else token for token in found]
+    found = _between_punctuation(folded) if _IS_SIMPLE(folded) else _matched_tokens(folded)
     if not found and folded.strip():
         return ["".join(folded.split())]
+    return found
+
+
+def _between_punctuation(folded: str) -> list[str]:
+    """Bytes are translated several times faster than text. A dash or a curly quote is encoded as a question mark."""
+    return folded.encode("ascii", errors="replace").translate(_PUNCTUATION_AS_SPACES).decode().split()
+
+
+def _matched_tokens(folded: str) -> list[str]:
+    found: list[str] = _ASCII_TOKENS(folded) if folded.isascii() else _ANY_TOKENS(folded)
+    if _PUNCTUATED_NUMBER(folded):
+        return [_digits(token) if not token[0].isalpha() else token for token in found]
     return found
 
 
