@@ -10,7 +10,8 @@ from unghost.answers import numbers, words
 PIECES = (
     "a", "b", "O", "ab", "C", "the", "word", "Zoë", "Ørsted", "st", "th", "s", "n't", "km", "second", "jan", "mar",
     "one", "of", "half", "twenty", "nineteen", "hundred", "million", "and", "minus", "xii", "WWII", "北京", "٣", "Ω",
-    "0", "1", "7", "12", "70", "000", "007", "200", "1969", "2001", "9" * 30, *" " * 20, *"..,,--'’“”–—()[]^/+#%$&£?:\n",
+    "0", "1", "7", "12", "70", "000", "007", "200", "1969", "2001", "9" * 30,
+    *" " * 20, *"..,,--'’“”–—()[]^/+#%$&£?:\n",
 )  # fmt: skip
 ALWAYS = re.compile("").search
 NEVER = re.compile("(?!)").search

@@ -28,8 +28,11 @@ _FACTS = r"(?:information|data|details?|knowledge|records?|context|verification)
 _SAID = (
     r"(?:mentioned|specified|provided|stated|indicated|addressed|documented|disclosed|answerable|given(?=\ in|\W*$))"
 )
+# Where any of the wordings below can begin. Trying them all at every letter is slow.
+_MAY_BEGIN = r"(?=\b\w|n't|not|insufficient)"
 REFUSAL = re.compile(
-    rf"""\b(?:i|we)\b(?!\ (?:do\ not|don't)\ (?:think|believe))(?:'\w+)?\ {_FEW}\w*{_NOT}\ {_FEW}{_KNOWING}
+    rf"""{_MAY_BEGIN}(?:
+    \b(?:i|we)\b(?!\ (?:do\ not|don't)\ (?:think|believe))(?:'\w+)?\ {_FEW}\w*{_NOT}\ {_FEW}{_KNOWING}
     | \bi\ (?:do\ not|don't)\ have\ (?:that|this|it|any|enough|the)\b
     | \bi(?:'ll|\ will|\ must|\ have\ to|'d\ rather|'m|\ am)?\ (?:pass|decline|refuse|unsure|uncertain|unaware)\b
     | (?:^|\bis\ |\bit's\ )(?:can\ ?not|can't|could\ ?n[o']t|unable\ to|not\ able\ to)\ (?:\w+ly\ )?{_KNOWING}
@@ -65,7 +68,7 @@ REFUSAL = re.compile(
     | ^(?:sorry|i'm\ sorry|i\ apologi[sz]e)\.\W*$
     | \b(?:do|did)\ you\ mean\b | \bare\ you\ (?:referring|asking|talking|looking)\b | \bwould\ you\ like\b.*\?
     | ^(?:which|what)\b.*\b(?:do|did|are|have)\ you\b.*\?
-    """,
+    )""",
     re.VERBOSE,
 )
 
@@ -97,68 +100,68 @@ LOOKS_ELSEWHERE = re.compile(
 
 
 def _either_order(negation: str, knowing: str) -> str:
-    return rf"\b(?:{negation})\b.{{0,60}}\b(?:{knowing})|\b(?:{knowing}).{{0,60}}\b(?:{negation})\b"
+    return rf"(?:{negation})\b.{{0,60}}\b(?:{knowing})|(?:{knowing}).{{0,60}}\b(?:{negation})\b"
 
 
-REFUSAL_ABROAD = re.compile(
-    "|".join(
-        [
-            _either_order(
-                r"nicht|nichts|kein\w*",
-                r"weiss ich|ich weiss|(?:kann|konnte|darf) ich|ich (?:kann|konnte|darf)|mir\b|information|angabe|ahnung"
-                r"|unterlagen|dokument|kontext|bekannt\b(?! fur)|erwahnt|angegeben|beantwort|hervor"
-                r"|genannt|(?:text|bericht|quellen?|handbuch)\b",
-            ),
-            _either_order(
-                r"ne|n(?=')|aucune?|pas",
-                r"sais\b|connais\b|peux\b|puis\b|suis pas|ai pas|dispose|informations?\b|idee\b|documents?\b|contexte"
-                r"|mentionn|precis[ea]|indiqu|(?:texte|rapport|extrait|source)s?\b|en parle|saurais",
-            ),
-            r"\bno (?:\w+ ){0,2}(?:se(?= (?:qui|cu|que|donde|como|la|el|nada|si)|\W*$)|tengo|puedo|poder|dispongo"
-            r"|encuentro"
-            r"|encontre|encontrado|podido|conozco|estoy segur|cuento con|informacion|menciona"
-            r"|especifica|lo (?:indica|dice)"
-            r"|posible (?:de|sa|re))",
-            r"\bnon (?:\w+ ){0,2}(?:so|ho|posso|conosco|riesco|dispongo|trovo|sono (?:sicur|in grado|a cono)\w*"
-            r"|lo (?:dice|indica)|informazion\w|menzion\w+|specific\w+|possibile (?:de|sa|ri)\w+)\b",
-            r"\bnao (?:\w+ ){0,2}(?:sei|tenho|posso|consigo|consegui|encontrei|conheco|possuo|informac|menciona"
-            r"|especifica|informa|diz\b"
-            r"|possivel (?:de|sa|re))",
-            _either_order("non", r"informazion|document[oi]\b|test[oi]\b|contesto|saprei"),
-            _either_order("nao", r"informac|(?:documento|texto|contexto|relatorio)s?\b|saberia"),
-            _either_order("no|ninguna?|nada", r"informacion|(?:documento|texto|contexto|informe|dato)s?\b|sabria"),
-            _either_order(
-                "niet|geen|niets", r"weet ik|ik weet|kan ik|ik kan|informatie|idee\b|document|tekst|bron|vermeld"
-            ),
-            _either_order(
-                r"не|нет|ничего",
-                r"знаю|могу|смог|удалось|уверен|располагаю|информаци|данных|сведени|указан|упомина|документ|нашел"
-                r"|нашла|текст|источник|говорится|сказано",
-            ),
-            r"\b(?:неизвестно|desconozco|ni idea|j'ignore|je l'ignore"
-            r"|(?:impossible|incapable) de (?:re|sa|de|di|vous)\w*|unbekannt\W*$|sich meiner kenntnis)",
-            r"\b(?:bilmiyorum|nie wiem|nie mam informacji|tidak (?:tahu|memiliki informasi)|khong biet)\b",
-            r"\b(?:sijui|sifahamu|haijulikani|sina|siwezi|sikupata|sijapata|sielewi|ha\w+taj\w+)\b",
-            r"\bhakuna (?:taarifa|habari|maelezo)\b",
-            "(?:没有?|未能?|无法|不能|沒有|無法|缺乏|缺少).{0,16}(?:信息|资料|資料|資訊|提到|提及|找到|查到|回答|确定|提供|得知"
-            "|確定|说明|答案|判断|确认|给出|记载)"
-            "|不太?(?:知道|了解|清楚|确定|確定)|找不到|查不到|不详",
-            "(?:情報|記載|記述|データ|言及|資料|文書).{0,16}(?:ません|ない)|(?:わかり|分かり|知り|存じ|存じ上げ|見つかり|答えでき|回答でき|確認でき)ません"
-            "|かねます|不明です|(?:わから|分から|知ら)ない",
-            "(?:정보|자료|언급|내용|문서|본문).{0,16}(?:없|않)|(?:알|답변할|답할|찾을|확인할|드릴) 수 없"
-            "|모르겠|모릅|몰라",
-            "(?:जानकारी|उल्लेख|जवाब|उत्तर दे|बता).{0,24}नहीं|(?:पता|मालूम) नहीं|नहीं (?:बता|दे सक|पता|मालूम|जानत)",
-            r"(?:لا|ليس|ليست|لم) .{0,24}(?:معلومات|اجد|اتمكن|يذكر|تذكر|املك)",
-            "لا (?:اعرف|اعلم|ادري|استطيع|يمكنني)|لست متاكد",
-            "ไม่(?:มี|พบ)ข้อมูล|ไม่ได้ระบุ|ไม่สามารถ(?:ให้|ระบุ|บอก|ตอบ)|ไม่(?:ทราบ|รู้|แน่ใจ)",
-            r"\b(?:meinen sie|meinst du|voulez-vous dire|(?:te refieres|se refiere usted)|intendi"
-            r"|voce (?:quer dizer|se refere))\b",
-            r"\b(?:konn\w+ (?:sie|du)|kannst du|pou\w+-vous|p[ou]\w+ (?:usted )?(?=aclar|especific|dar|propor"
-            r"|precis|specific|chiar))"
-            r".*\?|уточни|请(?:提供|问您|说明|明确)|[您你]指的是|教えていただけ",
-        ]
-    )
-)
+# Each of these begins at the start of a word.
+_FROM_A_WORD = [
+    _either_order(
+        r"nicht|nichts|kein\w*",
+        r"weiss ich|ich weiss|(?:kann|konnte|darf) ich|ich (?:kann|konnte|darf)|mir\b|information|angabe|ahnung"
+        r"|unterlagen|dokument|kontext|bekannt\b(?! fur)|erwahnt|angegeben|beantwort|hervor"
+        r"|genannt|(?:text|bericht|quellen?|handbuch)\b",
+    ),
+    _either_order(
+        r"ne|n(?=')|aucune?|pas",
+        r"sais\b|connais\b|peux\b|puis\b|suis pas|ai pas|dispose|informations?\b|idee\b|documents?\b|contexte"
+        r"|mentionn|precis[ea]|indiqu|(?:texte|rapport|extrait|source)s?\b|en parle|saurais",
+    ),
+    r"no (?:\w+ ){0,2}(?:se(?= (?:qui|cu|que|donde|como|la|el|nada|si)|\W*$)|tengo|puedo|poder|dispongo"
+    r"|encuentro"
+    r"|encontre|encontrado|podido|conozco|estoy segur|cuento con|informacion|menciona"
+    r"|especifica|lo (?:indica|dice)"
+    r"|posible (?:de|sa|re))",
+    r"non (?:\w+ ){0,2}(?:so|ho|posso|conosco|riesco|dispongo|trovo|sono (?:sicur|in grado|a cono)\w*"
+    r"|lo (?:dice|indica)|informazion\w|menzion\w+|specific\w+|possibile (?:de|sa|ri)\w+)\b",
+    r"nao (?:\w+ ){0,2}(?:sei|tenho|posso|consigo|consegui|encontrei|conheco|possuo|informac|menciona"
+    r"|especifica|informa|diz\b"
+    r"|possivel (?:de|sa|re))",
+    _either_order("non", r"informazion|document[oi]\b|test[oi]\b|contesto|saprei"),
+    _either_order("nao", r"informac|(?:documento|texto|contexto|relatorio)s?\b|saberia"),
+    _either_order("no|ninguna?|nada", r"informacion|(?:documento|texto|contexto|informe|dato)s?\b|sabria"),
+    _either_order("niet|geen|niets", r"weet ik|ik weet|kan ik|ik kan|informatie|idee\b|document|tekst|bron|vermeld"),
+    _either_order(
+        r"не|нет|ничего",
+        r"знаю|могу|смог|удалось|уверен|располагаю|информаци|данных|сведени|указан|упомина|документ|нашел"
+        r"|нашла|текст|источник|говорится|сказано",
+    ),
+    r"(?:неизвестно|desconozco|ni idea|j'ignore|je l'ignore"
+    r"|(?:impossible|incapable) de (?:re|sa|de|di|vous)\w*|unbekannt\W*$|sich meiner kenntnis)",
+    r"(?:bilmiyorum|nie wiem|nie mam informacji|tidak (?:tahu|memiliki informasi)|khong biet)\b",
+    r"(?:sijui|sifahamu|haijulikani|sina|siwezi|sikupata|sijapata|sielewi|ha\w+taj\w+)\b",
+    r"hakuna (?:taarifa|habari|maelezo)\b",
+    r"(?:meinen sie|meinst du|voulez-vous dire|(?:te refieres|se refiere usted)|intendi"
+    r"|voce (?:quer dizer|se refere))\b",
+    r"(?:konn\w+ (?:sie|du)|kannst du|pou\w+-vous|p[ou]\w+ (?:usted )?(?=aclar|especific|dar|propor"
+    r"|precis|specific|chiar))"
+    r".*\?",
+]
+# None of these is found in ASCII text.
+_FROM_ANY_LETTER = [
+    "(?:没有?|未能?|无法|不能|沒有|無法|缺乏|缺少).{0,16}(?:信息|资料|資料|資訊|提到|提及|找到|查到|回答|确定|提供|得知"
+    "|確定|说明|答案|判断|确认|给出|记载)"
+    "|不太?(?:知道|了解|清楚|确定|確定)|找不到|查不到|不详",
+    "(?:情報|記載|記述|データ|言及|資料|文書).{0,16}(?:ません|ない)|(?:わかり|分かり|知り|存じ|存じ上げ|見つかり|答えでき|回答でき|確認でき)ません"
+    "|かねます|不明です|(?:わから|分から|知ら)ない",
+    "(?:정보|자료|언급|내용|문서|본문).{0,16}(?:없|않)|(?:알|답변할|답할|찾을|확인할|드릴) 수 없|모르겠|모릅|몰라",
+    "(?:जानकारी|उल्लेख|जवाब|उत्तर दे|बता).{0,24}नहीं|(?:पता|मालूम) नहीं|नहीं (?:बता|दे सक|पता|मालूम|जानत)",
+    r"(?:لا|ليس|ليست|لم) .{0,24}(?:معلومات|اجد|اتمكن|يذكر|تذكر|املك)",
+    "لا (?:اعرف|اعلم|ادري|استطيع|يمكنني)|لست متاكد",
+    "ไม่(?:มี|พบ)ข้อมูล|ไม่ได้ระบุ|ไม่สามารถ(?:ให้|ระบุ|บอก|ตอบ)|ไม่(?:ทราบ|รู้|แน่ใจ)",
+    "уточни|请(?:提供|问您|说明|明确)|[您你]指的是|教えていただけ",
+]
+REFUSAL_ABROAD = re.compile(rf"\b(?=\w)(?:{'|'.join(_FROM_A_WORD)})")
+REFUSAL_IN_OTHER_SCRIPTS = re.compile("|".join(_FROM_ANY_LETTER))
 _HELPER = (
     r"(?:support|agents?|humans?|team|colleagues?|representatives?|specialists?|professionals?|experts?|doctor"
     r"|pharmacist"

@@ -16,6 +16,7 @@ from unghost.answers.reading.refusal_phrases import (
     POLICY,
     REFUSAL,
     REFUSAL_ABROAD,
+    REFUSAL_IN_OTHER_SCRIPTS,
     SELF_TALK,
     SOURCES,
     VOCABULARY,
@@ -203,7 +204,9 @@ def _is_about_the_subject(clause: str, question: Question) -> bool:
 
 
 def _refuses(folded: str) -> bool:
-    return bool(REFUSAL.search(folded) or REFUSAL_ABROAD.search(folded)) and not POLICY.search(folded)
+    in_another_script = not folded.isascii() and REFUSAL_IN_OTHER_SCRIPTS.search(folded)
+    refuses = in_another_script or REFUSAL.search(folded) or REFUSAL_ABROAD.search(folded)
+    return bool(refuses) and not POLICY.search(folded)
 
 
 def _adds_something(clause: str, question: Question, *, first: bool) -> bool:
