@@ -82,3 +82,13 @@ def test_a_share_has_the_wilson_interval_of_its_distinct_questions(hits, copies)
 def test_mcnemar_counts_a_repeated_question_once():
     groups = np.tile(np.arange(20), 10)
     assert mcnemar_p_by_group(groups < 3, groups >= 11, groups) == pytest.approx(stats.binomtest(3, 12).pvalue)
+
+
+@pytest.mark.parametrize("levels", [2, 5, 1000])
+def test_cells_are_the_distinct_rows_in_order(levels):
+    columns = np.random.default_rng(0).integers(levels, size=(3, 200)) / 2
+    _, members, of, sizes = np.unique(columns.T, axis=0, return_index=True, return_inverse=True, return_counts=True)
+    cells = Cells.by(*columns)
+    assert cells.members.tolist() == members.tolist()
+    assert cells.sizes.tolist() == sizes.tolist()
+    assert cells.of.tolist() == of.tolist()

@@ -12,7 +12,12 @@ from unghost.stats.resample import Cells, Statistic
 def ranks(scores: Floats) -> Floats:
     """Ranks from 1, with ties given their mean."""
     _, level, sizes = np.unique(scores, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(sizes) - (sizes - 1) / 2)[level])
+    return np.asarray(_mean_ranks(sizes)[level])
+
+
+def _mean_ranks(sizes: Integers | Floats) -> Floats:
+    """The mean rank of each run of ties, given how many each holds."""
+    return np.asarray(np.cumsum(sizes) - (sizes - 1) / 2)
 
 
 def placements(scores: Floats, negatives: Floats) -> Floats:
@@ -79,8 +84,8 @@ def rank_test(
     cells = Cells.by(stratum, scores)
     sizes = np.bincount(stratum).astype(float)
     positives = np.bincount(stratum, positive)
-    mean_rank = np.cumsum(sizes) - (sizes - 1) / 2
-    terms = (positive - (positives / sizes)[stratum]) * (ranks(cells.of.astype(float)) - mean_rank[stratum])
+    centred_ranks = _mean_ranks(cells.sizes) - _mean_ranks(sizes)[stratum[cells.members]]
+    terms = (positive - (positives / sizes)[stratum]) * centred_ranks[cells.of]
     ties = np.bincount(stratum[cells.members], cells.sizes.astype(float) ** 3 - cells.sizes)
     variance = (positives * (sizes - positives) / 12 * (sizes + 1 - ties / np.maximum(sizes * (sizes - 1), 1))).sum()
     if variance < 1e-9:

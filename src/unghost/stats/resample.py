@@ -29,13 +29,24 @@ class Cells:
     @classmethod
     def by(cls, *columns: NDArray[np.generic]) -> "Cells":
         """Gather rows that are equal in every column. Cells are sorted by the first column, then the second."""
-        cell = np.zeros(len(columns[0]), dtype=np.int64)
+        rows = len(columns[0])
+        cell = np.zeros(rows, dtype=np.int64)
+        count = 1
         for column in columns:
             levels, codes = np.unique(column, return_inverse=True)
-            _, members, cell, sizes = np.unique(
-                cell * len(levels) + codes, return_index=True, return_inverse=True, return_counts=True
-            )
-        return cls(members, sizes, cell)
+            cell, count = _renumbered(cell * len(levels) + codes, count * len(levels))
+        members = np.full(count, rows)
+        np.minimum.at(members, cell, np.arange(rows))
+        return cls(members, np.bincount(cell), cell)
+
+
+def _renumbered(codes: Integers, limit: int) -> tuple[Integers, int]:
+    """Codes below `limit` with the gaps between them closed, and how many are in use. Few codes need no sorting."""
+    if limit > len(codes):
+        used, numbers = np.unique(codes, return_inverse=True)
+        return numbers, len(used)
+    is_used = np.bincount(codes) > 0
+    return (is_used.cumsum() - 1)[codes], int(is_used.sum())
 
 
 def bootstrap(
