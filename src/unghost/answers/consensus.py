@@ -234,9 +234,8 @@ def _agreeing(
     if rules.protocol != "paper" and len(first):
         answers = attribute("answer", readings)
         agreeing = answers[first] == answers[second]
-        shapes = outlines(answers.tolist())
-        is_open = np.fromiter(map(can_be_outlined, asked), np.bool_)[owners[first]]
-        in_doubt = ~agreeing & ~(is_open & unrelated(shapes[first], shapes[second]))
+        in_doubt = ~agreeing
+        in_doubt[~agreeing] = ~_obviously_differ(asked, owners, answers, first[~agreeing], second[~agreeing])
     starts = np.searchsorted(owners, np.arange(len(asked) + 1)).tolist()
     gist_of: dict[int, Gist] = {}
     for row in np.unique(owners[first[in_doubt]]).tolist():
@@ -245,6 +244,17 @@ def _agreeing(
     doubtful = zip(first[in_doubt].tolist(), second[in_doubt].tolist(), owners[first[in_doubt]].tolist(), strict=True)
     agreeing[in_doubt] = [agree(gist_of[one], gist_of[other], rules, asked[row]) for one, other, row in doubtful]
     return agreeing
+
+
+def _obviously_differ(
+    asked: Sequence[Question], owners: Integers, answers: Objects, first: Integers, second: Integers
+) -> Mask:
+    """For each pair of answers, whether their outlines settle it. Only the answers in some pair are outlined."""
+    paired, (one, other) = np.unique([first, second], return_inverse=True)
+    shapes = outlines(answers[paired].tolist())
+    rows, row_of_pair = np.unique(owners[first], return_inverse=True)
+    is_open = np.array([can_be_outlined(asked[row]) for row in rows.tolist()], dtype=np.bool_)
+    return np.asarray(is_open[row_of_pair] & unrelated(shapes[one], shapes[other]))
 
 
 def _served(replies: Replies, largest: int | None, rules: Rules) -> int | None:

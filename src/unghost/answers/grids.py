@@ -35,7 +35,7 @@ def grid(rows: Sequence[Sequence[Any]]) -> Objects:
 
 def attribute(name: str, values: Objects) -> Objects:
     """One attribute of every value."""
-    return column(map(attrgetter(name), values.flat)).reshape(values.shape)
+    return np.asarray(np.frompyfunc(attrgetter(name), 1, 1)(values))
 
 
 def rows_of(values: NDArray[Any]) -> list[tuple[Any, ...]]:

@@ -7,7 +7,7 @@ spellings all share one more. So English texts whose outlines are disjoint neith
 
 import re
 from collections.abc import Sequence
-from itertools import repeat
+from itertools import combinations, repeat
 from string import ascii_letters, ascii_lowercase
 from unicodedata import normalize
 
@@ -46,10 +46,8 @@ _KINDS = {
     _ANYTHING: _UNKNOWN,
     _NEXT_TEXT: _BOUNDARY,
 }
-_SAME_SOUND = np.frombuffer(bytes.maketrans(b"kxpyz", b"ccfis"), np.uint8)
-_BEGINNINGS = np.array([[0, 1, 2], [0, 1, 3], [0, 2, 3]])  # which of a word's first four letters
+_SAME_SOUND = np.frombuffer(bytes.maketrans(b"kxpyz", b"ccfis"), np.uint8).astype(np.int64)
 _BITS = 2048  # beginnings that share a bit only leave more texts in doubt
-_BIT_OF_LETTERS = np.array([729, 27, 1])
 _SHORT = 3  # letters, below which a word may be written together with the next
 
 
@@ -61,7 +59,7 @@ def can_be_outlined(question: Question) -> bool:
 def outlines(texts: Sequence[str]) -> Outlines:
     """An acronym, a formula, another script or a text with no telling word has the full outline."""
     found = _words_and_marks(texts)
-    kinds = np.fromiter(map(_KINDS.get, found, repeat(_WORD)), np.int8)
+    kinds = np.frombuffer(bytes(map(_KINDS.get, found, repeat(_WORD))), np.uint8)
     owners = np.cumsum(kinds == _BOUNDARY)
     is_word = kinds <= _RESPELT
     starts = np.array(found, dtype="S4")[is_word]
@@ -85,9 +83,10 @@ def unrelated(first: Outlines, second: Outlines) -> Mask:
 
 def _mark(rows: NDArray[np.uint8], owners: Integers, starts: NDArray[np.bytes_]) -> None:
     """Set the bits of each word's beginnings in its text's row."""
-    letters = _SAME_SOUND[starts.view(np.uint8).reshape(-1, 4)]
-    bits = letters[:, _BEGINNINGS] @ _BIT_OF_LETTERS % _BITS
-    np.bitwise_or.at(rows, (owners[:, None], bits // 8), (1 << bits % 8).astype(np.uint8))
+    first, *following = _SAME_SOUND.take(starts.view(np.uint8).reshape(-1, 4).T)
+    for second, third in combinations(following, 2):
+        bits = (729 * first + 27 * second + third) & (_BITS - 1)
+        np.bitwise_or.at(rows.ravel(), owners * rows.shape[1] + (bits >> 3), (1 << (bits & 7)).astype(np.uint8))
 
 
 def _words_and_marks(texts: Sequence[str]) -> list[bytes]:

@@ -18,9 +18,10 @@ def dispersions(responses: Sequence[Sequence[str]]) -> Floats:
     texts = Distinct(cells[varied])
     wholes = texts.of(cells[varied])
     result[varied] = _dispersion(texts, wholes)[:, None]
-    sentences = column(map(first_sentence, wholes))
-    is_longer = (sentences != wholes) & (result[varied, 0] > 0)[texts.owners]
-    again = np.unique(texts.owners[is_longer])
+    is_dispersed = (result[varied, 0] > 0)[texts.owners]
+    sentences = wholes.copy()
+    sentences[is_dispersed] = column(map(first_sentence, wholes[is_dispersed]))
+    again = np.unique(texts.owners[sentences != wholes])
     cells = texts.spread(sentences)[again]
     texts = Distinct(cells)
     result[np.flatnonzero(varied)[again], 1] = _dispersion(texts, texts.of(cells))
