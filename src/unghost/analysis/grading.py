@@ -7,7 +7,7 @@ import numpy as np
 
 from unghost.answers.consensus import Replies
 from unghost.answers.grade import WRONG, Case, Grade
-from unghost.answers.grids import Distinct, Objects, attribute, column, grid, rows_of
+from unghost.answers.grids import Distinct, Objects, attribute, column, grid, rows_of, shared
 from unghost.answers.interpreter import Interpreter
 from unghost.answers.obvious import ReadCase
 from unghost.answers.reading import Reading, unanswered, whole
@@ -45,7 +45,7 @@ def grades_of(
     apart = {row: reading for row, reading in enumerate(served or ()) if _is_apart(reading, questions[row], rules)}
     owners = column(records)[[*texts.owners.tolist(), *apart]]
     found = _graded(owners, [*texts.of(readings), *apart.values()], interpreter, grader)
-    of_samples = texts.spread(column(found[: len(texts)]), settled)
+    of_samples = texts.spread(column(shared(found[: len(texts)])), settled)
     return Grades(rows_of(of_samples), dict(zip(apart, found[len(texts) :], strict=True)))
 
 

@@ -127,7 +127,7 @@ def _json_lines(text: Text) -> Rows:
     with text.open() as lines:
         for number, line in enumerate(lines, 1):
             try:
-                row = from_json(line.encode(), cache_mode="keys", catch_duplicate_keys=True)
+                row = from_json(line.encode(), cache_mode="all", catch_duplicate_keys=True)
             except ValueError:
                 if not line.strip(_BLANK):
                     continue
