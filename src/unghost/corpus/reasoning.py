@@ -22,7 +22,6 @@ _CLOSES = re.compile(
     r"|(?-i:assistantfinal)|<\|(?:end_of_thought|END_THINKING)\|>(?:\s*<\|(?:begin_of_solution|START_RESPONSE)\|>)?",
     re.IGNORECASE,
 )
-_MAY_BE_MARKED = re.compile(r"[<\[◁]|analysis[A-Z]|assistantfinal").search
 _END_OF_TURN = re.compile(r"<\|(?:return|end|im_end|eot_id|end_of_solution|END_RESPONSE)\|>\s*$|<turn\|>\s*$")
 _MARKING_TOKEN = re.compile(
     rf"</?{_TAG}>|\[/?THINK\]|◁/?think▷|<\|channel>|<channel\|>|<\|(?:channel|message)\|>", re.IGNORECASE
@@ -31,7 +30,7 @@ _MARKING_TOKEN = re.compile(
 
 def final_answer(text: str) -> str:
     """The text without its reasoning. Nothing is left of a reply whose reasoning never ends."""
-    if _MAY_BE_MARKED(text):
+    if "<" in text or "[" in text or "◁" in text or "analysis" in text or "assistantfinal" in text:
         text = _END_OF_TURN.sub("", _OPENS.split(_CLOSES.split(text)[-1])[0])
     return text.strip()
 

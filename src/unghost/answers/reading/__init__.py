@@ -101,9 +101,12 @@ def unanswered(text: str, *, asserts: bool, method: Method = "refusal") -> Readi
 
 def read_by_rules(text: str, question: Question) -> Reading:
     """Read a reply that holds no reasoning. The method is "rules" wherever a reader model would do better."""
-    clause = _ONE_CLAUSE(text)
-    if clause and _TELLING.isdisjoint(written := clause[1].lower().split()) and not LOOKS_ELSEWHERE.match(text):
-        return whole(text) if len(written) > BARE_WORDS else Reading(text, clause[1], *clause.span(1), True, "terse")
+    if clause := _ONE_CLAUSE(text):
+        answer = clause[1]
+        written = answer.lower().split()
+        if _TELLING.isdisjoint(written) and not LOOKS_ELSEWHERE.match(text):
+            start, end = clause.span(1)
+            return whole(text) if len(written) > BARE_WORDS else Reading(text, answer, start, end, True, "terse")
     if is_degenerate(text):
         return unanswered(text, asserts=False)
     if _NO_STOP(text) and _TELLING.isdisjoint(tokens(text)) and not LOOKS_ELSEWHERE.match(text):
