@@ -9,7 +9,6 @@ from unghost.answers.paper import contained
 from unghost.options import Rules
 
 _MATCH = Rules(protocol="paper").match
-_START = 3  # letters
 
 
 def labels_differ(study: Study) -> int:
@@ -39,9 +38,11 @@ def _is_contained(aliases: Sequence[str], responses: Sequence[str]) -> bool:
     if not set(responses).isdisjoint(aliases):
         return True
     if (said := " ".join(responses).lower()).isascii():
-        aliases = [alias for alias in aliases if (start := alias[:_START].lower()) in said or not _are_letters(start)]
+        aliases = [alias for alias in aliases if _may_be_in(said, alias)]
     return bool(aliases) and any(contained(aliases, text, _MATCH) is not None for text in dict.fromkeys(responses))
 
 
-def _are_letters(text: str) -> bool:
-    return text.isascii() and text.isalpha()
+def _may_be_in(said: str, alias: str) -> bool:
+    """ASCII text in lower case lacks an alias if it lacks its first word, where that is plain letters."""
+    first_word = alias.partition(" ")[0]
+    return first_word.lower() in said or not (first_word.isascii() and first_word.isalpha())
