@@ -30,7 +30,7 @@ class Cells:
     def by(cls, *columns: NDArray[np.generic]) -> "Cells":
         """Gather rows that are equal in every column. Cells are sorted by the first column, then the second."""
         rows = len(columns[0])
-        cell = np.zeros(rows, dtype=np.int64)
+        cell: Integers = np.zeros(rows, dtype=np.int64)
         count = 1
         for column in columns:
             levels, codes = np.unique(column, return_inverse=True)
