@@ -1,5 +1,7 @@
 """Each kind of encoder gives on a GPU what it gives on a CPU. The checkpoints are tiny and random."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import torch
@@ -13,7 +15,7 @@ from unghost.models.encoders.tagger import Tagger
 from unghost.options import Runtime
 
 TEXTS = [row["question"] for row in tiny.questions(12)]
-PAIRS = list(zip(TEXTS, TEXTS[1:], strict=False))
+PAIRS = list(pairwise(TEXTS))
 LABELS = {"id2label": {0: "contradiction", 1: "entailment", 2: "neutral"}}
 DEBERTA_V3 = {
     "model_type": "deberta-v2",

@@ -96,7 +96,8 @@ def test_functions_that_differ_only_in_a_slice_are_different():
 def test_an_annotated_class_is_the_same_once_it_is_moved_or_its_annotations_are_read():
     def defined(blank_lines):
         names = {"__name__": "program"}
-        exec("\n" * blank_lines + "class Model:\n  city: str = 'Lima'\n  def __call__(self, _): return self.city", names)
+        source = "class Model:\n  city: str = 'Lima'\n  def __call__(self, _): return self.city"
+        exec("\n" * blank_lines + source, names)
         return names["Model"]
 
     moved = defined(blank_lines=5)

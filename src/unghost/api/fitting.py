@@ -238,9 +238,9 @@ def _spec(
 def _baselines(weights: _Weights, candidate: Candidate) -> dict[str, Floats]:
     """What the guard must beat, for each question. The one that is learned has the guard's own training questions."""
     attempts, rows, split = candidate.study.attempts, candidate.rows, weights.split
-    scores = {
+    scores: dict[str, Floats] = {
         "disagreement": candidate.regimes.disagreement[rows],
-        "length": np.array([size(served_text(attempts[row])) for row in rows]),
+        "length": np.array([size(served_text(attempts[row])) for row in rows], dtype=float),
     }
     if weights.learned_here:
         trainer = candidate.trainer(weights.examination, ["question"])

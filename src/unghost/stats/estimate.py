@@ -33,7 +33,7 @@ def defined(value: float, otherwise: str) -> Number:
     return Undefined(otherwise) if isnan(value) else float(value)
 
 
-def ratio(count: float, total: float) -> float:
+def ratio(count: float | np.integer, total: float | np.integer) -> float:
     """NaN if the total is 0."""
     return float(count / total) if total else float("nan")
 

@@ -19,7 +19,7 @@ def permutation_p(values: Floats, chosen: Mask, shuffles: int, seed: int, groups
     inside = int(chosen.sum())
     total = values.sum()
 
-    def difference(sums: Floats) -> Floats:
+    def difference(sums: Floats | float) -> Floats:
         return np.asarray(np.abs(sums / inside - (total - sums) / (len(values) - inside)))
 
     terms = (chosen - chosen.mean()) * (values - values.mean())

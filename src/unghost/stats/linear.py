@@ -46,7 +46,8 @@ def logistic(features: Floats, labels: Mask, c: float = 1.0, weights: Floats | N
     """
     scaled, centre, scale = standardise(features)
     if labels.all() or not labels.any() or not scaled.any():
-        return Linear(centre, np.zeros_like(centre), np.log((labels.sum() + 0.5) / ((~labels).sum() + 0.5)))
+        log_odds = np.log((labels.sum() + 0.5) / ((~labels).sum() + 0.5))
+        return Linear(centre, np.zeros_like(centre), np.asarray(log_odds))
     design = np.column_stack([scaled, np.ones(len(scaled))])
     penalties = np.append(np.full(len(scale), 1 / c), 0.0)  # the bias has none
     coefficients = _newton(design, labels, np.ones(len(labels)) if weights is None else weights, penalties)
