@@ -25,7 +25,7 @@ class Expense(NamedTuple):
     seconds: float = 0
 
     @classmethod
-    def of(cls, usages: Sequence[Usage | None], questions: int) -> "Expense":
+    def of(cls, usages: Sequence[Usage | None], questions: int) -> Expense:
         """The mean over questions. Samples with no record are taken to cost what the others did."""
         known = [usage for usage in usages if usage]
         calls = len(usages) / max(questions, 1)

@@ -6,7 +6,7 @@ from unghost.corpus import cells
 from unghost.corpus.records import Record
 from unghost.errors import InputError
 
-Stretch = tuple[int, int]
+type Stretch = tuple[int, int]
 
 
 @dataclass(frozen=True)

@@ -30,12 +30,12 @@ class Classes:
     groups: Integers | None = None
 
     @classmethod
-    def by_state(cls, study: Study) -> "Classes":
+    def by_state(cls, study: Study) -> Classes:
         """As the paper has it: a question with one right sample is a negative."""
         of = np.select([study.correct, study.ghost, study.flickering], [RIGHT, GHOST, FLICKERING], LEFT_OUT)
         return cls(of.astype(np.int8), study.plurality, study.strata, study.groups)
 
-    def take(self, rows: Mask | Integers) -> "Classes":
+    def take(self, rows: Mask | Integers) -> Classes:
         groups = None if self.groups is None else self.groups[rows]
         return Classes(self.of[rows], self.plurality[rows], self.strata[rows], groups)
 

@@ -17,7 +17,7 @@ from unghost.corpus.records import Record
 from unghost.options import Rules
 
 # Grades many cases at once, in place of the gold answers.
-Grader = Callable[[Sequence[Case]], Sequence[Grade]]
+type Grader = Callable[[Sequence[Case]], Sequence[Grade]]
 
 DECLINED = Grade(False, reason="declined")
 _LOST = Grade(None, reason="lost")
@@ -87,7 +87,7 @@ def _graded(
     records: Objects, readings: Sequence[Reading], interpreter: Interpreter, grader: Grader | None
 ) -> list[Grade]:
     """The grade of each reading, against the record beside it. An outside grader is not asked about an abstention."""
-    cases = list(map(ReadCase, attribute("prompt", records), attribute("answers", records), readings))
+    cases = list(map(ReadCase, attribute("prompt", records), attribute("answers", records), readings, strict=True))
     if not grader:
         return interpreter.grade(cases)
     answered = [case for case in cases if case.reading.answer is not None]

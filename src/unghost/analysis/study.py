@@ -119,17 +119,15 @@ class Study:
         """A numeric column of the source, with NaN for its gaps. Values for each sample are averaged over K."""
         return column_scores(self.records, name, self.k)
 
-    def take(self, rows: Sequence[int] | Integers) -> "Study":
+    def take(self, rows: Sequence[int] | Integers) -> Study:
         records = [self.records[i] for i in rows]
         return Study(records, [self.attempts[i] for i in rows], [self.verdicts[i] for i in rows], self.rules)
 
-    def reclustered(self, attempts: Sequence[Attempt]) -> "Study":
+    def reclustered(self, attempts: Sequence[Attempt]) -> Study:
         """The same grades under other clusters."""
         return self._judged(attempts, [verdict.grades for verdict in self.verdicts])
 
-    def resampled(
-        self, positions: Sequence[int], rules: Rules | None = None, entails: Entails | None = None
-    ) -> "Study":
+    def resampled(self, positions: Sequence[int], rules: Rules | None = None, entails: Entails | None = None) -> Study:
         """The study of only the samples at these positions, or under other rules of agreement."""
         rules = rules or self.rules
         questions = [one.replies(positions) for one in self.attempts]
@@ -140,7 +138,7 @@ class Study:
         grades = [tuple([verdict.grades[i] for i in positions]) for verdict in self.verdicts]
         return replace(self, rules=rules)._judged(attempts, grades)
 
-    def _judged(self, attempts: Sequence[Attempt], grades: Sequence[tuple[Grade, ...]]) -> "Study":
+    def _judged(self, attempts: Sequence[Attempt], grades: Sequence[tuple[Grade, ...]]) -> Study:
         verdicts = [_verdict(one, graded, None, self.rules) for one, graded in zip(attempts, grades, strict=True)]
         return Study(self.records, attempts, verdicts, self.rules)
 
@@ -175,7 +173,7 @@ def study(
         apart = map(grades.of_served.get, range(len(batch)))
         judged = list(map(_verdict, found, grades.of_samples, apart, repeat(interpreter.rules)))
         attempts += found
-        verdicts += shared(list(map(_with_served_label, judged, found, batch)) if given else judged)
+        verdicts += shared(list(map(_with_served_label, judged, found, batch, strict=True)) if given else judged)
     return Study(records, attempts, verdicts, interpreter.rules)
 
 

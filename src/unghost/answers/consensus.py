@@ -21,8 +21,8 @@ from unghost.options import Rules
 from unghost.stats.estimate import Integers, Mask
 
 # For each pair of texts, whether they entail each other.
-Entails = Callable[[Sequence[tuple[str, str]]], Sequence[bool]]
-Same = Callable[[Reading, Reading], bool]
+type Entails = Callable[[Sequence[tuple[str, str]]], Sequence[bool]]
+type Same = Callable[[Reading, Reading], bool]
 
 
 class Replies(Compact, frozen=True):
@@ -82,7 +82,7 @@ class Attempt(Compact, frozen=True):
         """The different responses that take part in clustering, in order."""
         return [reading.text for reading in _distinct_readings(self.replies(), rules)]
 
-    def serving(self, reading: Reading, rules: Rules) -> "Attempt":
+    def serving(self, reading: Reading, rules: Rules) -> Attempt:
         """The same attempt, where production serves this reply instead of the plurality answer."""
         if not reading.asserts and rules.protocol != "paper":
             return self._replace(served=None, reading=None)
@@ -158,7 +158,7 @@ def _clustered(questions: Sequence[Replies], rules: Rules, same: Same | None) ->
     first, second = texts.pairs()
     distinct = texts.of(cells)
     if same:
-        agreeing = np.fromiter(map(same, distinct[first], distinct[second]), np.bool_)
+        agreeing = np.fromiter(map(same, distinct[first], distinct[second], strict=True), np.bool_)
     else:
         agreeing = _agreeing(asked, texts.owners, distinct, first, second, rules)
     found = single_linkage(texts, first[agreeing], second[agreeing])

@@ -3,22 +3,20 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain, count
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unghost.stats.estimate import Integers, Mask
 
-Objects = NDArray[np.object_]
-Item = TypeVar("Item")
-Value = TypeVar("Value", bound=Hashable)
+type Objects = NDArray[np.object_]
 
 _QUESTIONS = 1000  # few enough that their words are still remembered from one step to the next
 _PAIRS = 1_000_000  # of samples
 
 
-def batches(questions: Sequence[Item], k: int) -> Iterator[Sequence[Item]]:
+def batches[Item](questions: Sequence[Item], k: int) -> Iterator[Sequence[Item]]:
     """The questions, in parts that are small enough to compare every pair of samples at once."""
     size = min(_QUESTIONS, max(1, _PAIRS // max(1, k * k)))
     return (questions[start : start + size] for start in range(0, len(questions), size))
@@ -42,10 +40,10 @@ def rows_of(values: NDArray[Any]) -> list[tuple[Any, ...]]:
     return list(zip(*values.T.tolist(), strict=True))
 
 
-def shared(values: Sequence[Value]) -> list[Value]:
+def shared[Value: Hashable](values: Sequence[Value]) -> list[Value]:
     """The same values, with one object for all that are equal, since a large audit holds millions."""
     seen: dict[Value, Value] = {}
-    return list(map(seen.setdefault, values, values))
+    return list(map(seen.setdefault, values, values, strict=True))
 
 
 class Distinct:

@@ -4,15 +4,12 @@ A hit costs one dictionary lookup, which matters for functions that take a micro
 """
 
 from collections.abc import Callable
-from typing import TypeVar
-
-Value = TypeVar("Value")
 
 LIMIT = 300_000  # characters of text that one function remembers; what is made from them takes a few megabytes
 _ENTRY = 20  # what an entry costs besides its text, in the same unit
 
 
-class _Memo(dict[str, Value]):
+class _Memo[Value](dict[str, Value]):
     """Starts afresh when it is full. Threads may share it: at worst, two work out the same value."""
 
     def __init__(self, function: Callable[[str], Value]) -> None:
@@ -30,6 +27,6 @@ class _Memo(dict[str, Value]):
         return value
 
 
-def remembered(function: Callable[[str], Value]) -> Callable[[str], Value]:
+def remembered[Value](function: Callable[[str], Value]) -> Callable[[str], Value]:
     """The same function of one text, with its recent results kept."""
     return _Memo(function).__getitem__

@@ -37,7 +37,7 @@ def graded_by_rules(cases: Sequence[ReadCase], rules: Rules) -> list[Grade]:
 def supports(questions: Sequence[Question], served: Sequence[Reading], others: Sequence[Reading]) -> list[float]:
     """For each question, how far the other reply backs the served one."""
     if len(questions) < _FEWEST_OUTLINED:
-        return list(map(support, questions, served, others))
+        return list(map(support, questions, served, others, strict=True))
     are_unrelated = unrelated(*(outlines([reading.text for reading in side]) for side in (served, others)))
     found = []
     for question, one, other, is_unrelated in zip(questions, served, others, are_unrelated.tolist(), strict=True):

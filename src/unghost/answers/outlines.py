@@ -21,7 +21,7 @@ from unghost.answers.questions import Question
 from unghost.stats.estimate import Integers, Mask
 
 # One row of bits for each text.
-Outlines = NDArray[np.uint64]
+type Outlines = NDArray[np.uint64]
 
 _ACCENTS = re.compile("[\u0300-\u036f’]")
 _CAPITALS = re.compile(rb"[A-Z]\.? ?[A-Z]")

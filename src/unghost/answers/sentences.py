@@ -25,10 +25,10 @@ class Extent(NamedTuple):
     def of(self, text: str) -> str:
         return text[self.start : self.end]
 
-    def overlaps(self, other: "Extent") -> bool:
+    def overlaps(self, other: Extent) -> bool:
         return self.start < other.end and other.start < self.end
 
-    def trimmed(self, text: str, characters: str | None = None) -> "Extent":
+    def trimmed(self, text: str, characters: str | None = None) -> Extent:
         part = self.of(text)
         start = self.end - len(part.lstrip(characters))
         return Extent(start, max(start, self.start + len(part.rstrip(characters))))

@@ -16,7 +16,7 @@ from unghost.answers.lexicon import FUNCTION_WORDS, MONTHS, SPELLINGS
 from unghost.answers.memo import remembered
 from unghost.answers.numbers import NUMBER_WORDS, is_number, numerals
 
-Words = tuple[str, ...]
+type Words = tuple[str, ...]
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]").match
@@ -49,7 +49,7 @@ _IS_SIMPLE = re.compile(
 _PUNCTUATION_AS_SPACES = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
 _PUNCTUATED_NUMBER = re.compile(r"[.,][0-9]").search
 _NEEDS_TIDYING = re.compile(r"['0-9.](?:(?<!\.)|\w| \w\.)").search
-_Rewritings = list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]]
+type _Rewritings = list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]]
 _OF_APOSTROPHES: _Rewritings = [
     (re.compile(r"n't\b"), " not"),
     (re.compile(r"(?<=[a-z])'(?:s|re|ve|ll|m)\b|'(?=\w)(?<=\w')"), ""),
@@ -112,7 +112,7 @@ def words_once(text: str) -> Words:
                     folded = pattern.sub(replacement, folded)
     found = _split(folded)
     if not _SPECIAL.isdisjoint(found):
-        return tuple(numerals(" ".join(map(SPELLINGS.get, found, found)).split()))
+        return tuple(numerals(" ".join(map(SPELLINGS.get, found, found, strict=True)).split()))
     return tuple(numerals(found) if tidy else found)
 
 

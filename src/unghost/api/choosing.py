@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from unghost.errors import InputError
 from unghost.signals.catalogue import SignalFunction
 
-Names = str | Sequence[str]
-Signals = str | SignalFunction | Sequence[str | SignalFunction]
+type Names = str | Sequence[str]
+type Signals = str | SignalFunction | Sequence[str | SignalFunction]
 
 
 class Scores(NamedTuple):

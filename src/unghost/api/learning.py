@@ -30,7 +30,7 @@ class Wanted:
     with_defaults: bool
 
     @classmethod
-    def of(cls, signals: Signals, score: Signals) -> "Wanted":
+    def of(cls, signals: Signals, score: Signals) -> Wanted:
         items, scores = listed(signals), scores_in(score)
         functions = [item for item in items if callable(item)] + scores.functions
         named = [signal.name for signal in select(item for item in items if item != "default" and not callable(item))]

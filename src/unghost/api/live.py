@@ -27,7 +27,7 @@ from unghost.verifiers.asking import InBackground
 
 log = logging.getLogger("unghost")
 
-AnyGuard = SavedGuard | FilePath | None
+type AnyGuard = SavedGuard | FilePath | None
 
 
 class Checker:

@@ -57,7 +57,7 @@ class LoadedSource:
             "or give --questions FILE or --labels FILE."
         )
 
-    def with_gold(self) -> "LoadedSource":
+    def with_gold(self) -> LoadedSource:
         """Itself, unless no answer can be graded."""
         if not self.has_gold:
             raise InputError(self.lacks_gold)

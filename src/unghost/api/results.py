@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 from unghost.analysis.audit import Findings
 from unghost.analysis.comparison import Changes
@@ -20,8 +20,6 @@ from unghost.report.document import Result
 
 if TYPE_CHECKING:
     import polars
-
-Row = TypeVar("Row")
 
 
 class Reported:
@@ -63,11 +61,11 @@ class Reported:
 class Audit(Reported, Findings):
     """The result of `audit` and `run`."""
 
-    def to_frame(self) -> "polars.DataFrame":
+    def to_frame(self) -> polars.DataFrame:
         """A row for each setting and signal."""
         return frame(columns.signal_columns(self))
 
-    def rows(self) -> "polars.DataFrame":
+    def rows(self) -> polars.DataFrame:
         """A row for each question."""
         return frame(columns.question_columns(self))
 
@@ -84,7 +82,7 @@ class Audit(Reported, Findings):
 class Comparison(Reported, Changes):
     """The result of `compare`."""
 
-    def to_frame(self) -> "polars.DataFrame":
+    def to_frame(self) -> polars.DataFrame:
         """A row for each paired question, with its state and its served answer in both sources."""
         return frame(columns.pair_columns(self))
 
@@ -93,7 +91,7 @@ class Comparison(Reported, Changes):
 
 
 @dataclass(frozen=True, repr=False)
-class Listing(Sequence[Row], Generic[Row]):
+class Listing[Row](Sequence[Row]):
     """The result of `grade`: one dataclass for each question."""
 
     rows: Sequence[Row]
@@ -111,7 +109,7 @@ class Listing(Sequence[Row], Generic[Row]):
     def json_lines(self) -> Iterator[bytes]:
         return map(to_json, self._dicts())
 
-    def to_frame(self) -> "polars.DataFrame":
+    def to_frame(self) -> polars.DataFrame:
         return frame(columns.as_columns(list(self._dicts())))
 
     def __repr__(self) -> str:

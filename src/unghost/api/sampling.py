@@ -58,7 +58,7 @@ class Run:
     def __fspath__(self) -> str:
         return str(self.path)
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """A Polars frame with a row for each sample."""
         rows = [
             (record.prompt.id, record.prompt.question, index, sample.text, status(sample).value, sample.finish)

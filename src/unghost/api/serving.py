@@ -49,7 +49,7 @@ def serve(guard: AnyGuard = None, *, model: Model | None = None, **options: Unpa
         run(app, listener)
 
 
-def application(guard: AnyGuard, model: Model | None, token: str | None, options: ServeOptions) -> "Application":
+def application(guard: AnyGuard, model: Model | None, token: str | None, options: ServeOptions) -> Application:
     """The proxy or the endpoint, with its models loaded."""
     if options.serving.log:
         verifying = options.live.verifying
@@ -65,7 +65,7 @@ def application(guard: AnyGuard, model: Model | None, token: str | None, options
 
 def _proxy(
     guard: SavedGuard, model: Model | None, base_url: str, token: str | None, options: ServeOptions
-) -> "Application":
+) -> Application:
     from unghost.models.server.connection import api_key
     from unghost.server.app import proxy_application
     from unghost.server.upstream import Keys
@@ -99,7 +99,7 @@ def _load_encoders(pipeline: Pipeline, grounded: bool) -> None:
     replace(pipeline, verifiers=documents).check_records([Record(prompt, samples=(Sample(reply),))])
 
 
-def _endpoint(guard: SavedGuard, model: Model | None, token: str | None, options: ServeOptions) -> "Application":
+def _endpoint(guard: SavedGuard, model: Model | None, token: str | None, options: ServeOptions) -> Application:
     from unghost.server.app import endpoint_application
 
     if options.serving.grounded:

@@ -165,7 +165,7 @@ def _to_ask(options: Verifying, spec: GuardSpec) -> list[_ToAsk]:
         )
     if any(urls) and len(keys) == len(servers):
         keys = tuple(keys[servers.index(url)] for url in urls)
-    return list(map(_ToAsk, models, urls, _one_for_each(keys, len(models), "--verifier-key-env")))
+    return list(map(_ToAsk, models, urls, _one_for_each(keys, len(models), "--verifier-key-env"), strict=True))
 
 
 def _one_for_each(values: Sequence[str], models: int, option: str) -> list[str | None]:

@@ -57,7 +57,7 @@ Source = Annotated[str, Parameter(help="A run folder, a file of generations, - f
 LiveModel = Annotated[str | None, Parameter(help="The model to ask, unless the guard records it.")]
 
 
-def files_read(options: "DataclassInstance") -> list[object]:
+def files_read(options: DataclassInstance) -> list[object]:
     values = flattened(options)
     return [values["labels"], values["questions"], values.get("documents"), *values.get("verifier", ())]
 

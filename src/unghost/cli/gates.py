@@ -20,7 +20,7 @@ def check_share(name: str, limit: float | None) -> None:
 
 
 def exit_code(
-    what: str, figures: Mapping[str, "Measured"], *, most: float | None = None, least: float | None = None
+    what: str, figures: Mapping[str, Measured], *, most: float | None = None, least: float | None = None
 ) -> int:
     """1 if any figure is past a limit. A figure that is undefined cannot be shown to be within it."""
     from unghost.stats.estimate import Undefined
@@ -39,7 +39,7 @@ def exit_code(
     return 1 if failures else 0
 
 
-def ghost_share_gate(result: "Audit", limit: float | None) -> int:
+def ghost_share_gate(result: Audit, limit: float | None) -> int:
     """A setting with graded questions and no error passes. Without gold, the estimate of the share is tested."""
     from unghost.stats.estimate import Estimate
 

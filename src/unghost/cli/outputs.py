@@ -42,7 +42,7 @@ class Reports:
         if review:
             check_review(review)
 
-    def deliver(self, result: "Audit | Comparison", *more: tuple[Path | None, Callable[[Path], None]]) -> None:
+    def deliver(self, result: Audit | Comparison, *more: tuple[Path | None, Callable[[Path], None]]) -> None:
         """Write the files and show the result, on standard error if a file went to standard output."""
         from unghost.corpus.outputs import is_standard_output
 

@@ -150,7 +150,7 @@ class Table:
         return bool(self._positions) and spelling_in(reply_columns, self._served) is not None
 
     def _sample_rows(self) -> list[SampleRow]:
-        return list(map(SampleRow, self._records, self._numbers, self._positions))
+        return list(map(SampleRow, self._records, self._numbers, self._positions, strict=True))
 
     def _notes_on_columns(self) -> list[str]:
         notes = []

@@ -85,7 +85,7 @@ def _printed_list(cell: str) -> list[Any]:
         if _SPACED_STRINGS.fullmatch(cell):
             return [ast.literal_eval(item) for item in re.findall(_QUOTED, cell, re.DOTALL)]
         return list(ast.literal_eval(cell))
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+    except SyntaxError, ValueError, TypeError, MemoryError, RecursionError:
         raise ValueError(f'{cell[:60]} is not a readable list. Write it as JSON: ["a", "b"].') from None
 
 
@@ -165,7 +165,7 @@ def number(cell: Any) -> float:
         return written_number(cell)
     try:
         return math.nan if cell is None else float(cell)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise ValueError(f"{str(cell)[:40]!r} is not a number") from None
 
 

@@ -39,7 +39,7 @@ def from_completion(body: Any) -> list[Sample]:
         spent = Usage(_count(usage.get("prompt_tokens")), _count(usage.get("completion_tokens")))
         samples = [_choice(choice) for choice in body["choices"]]
         return [samples[0]._replace(usage=spent), *samples[1:]]
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except AttributeError, LookupError, TypeError, ValueError:
         return [from_error(body)]
 
 
@@ -64,7 +64,7 @@ def _count(tokens: Any) -> int:
     """Some servers send a count as a string."""
     try:
         return int(float(tokens))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return 0
 
 

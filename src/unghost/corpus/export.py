@@ -16,7 +16,7 @@ from unghost.options.values import FilePath
 if TYPE_CHECKING:
     from polars import DataFrame
 
-Columns = Mapping[str, Sequence[Any]]
+type Columns = Mapping[str, Sequence[Any]]
 
 _FORMULA = re.compile(r"(?!-\d+(?:\.\d+)?\Z)(?:\s*[=+\-@]|[\t\r])")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
@@ -33,7 +33,7 @@ def write_table(path: FilePath, columns: Columns, inputs: Sequence[Path] = ()) -
     write_output(path, _encoder(path)(columns), inputs)
 
 
-def frame(columns: Columns) -> "DataFrame":
+def frame(columns: Columns) -> DataFrame:
     """A Polars frame, with null for NaN."""
     import polars as pl
 

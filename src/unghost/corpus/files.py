@@ -74,7 +74,7 @@ def read_versioned(path: Path, kind: str, latest: int) -> dict[str, Any]:
     try:
         document: dict[str, Any] = orjson.loads(path.read_bytes())
         found = document["format"]
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise InputError(f"{path.parent} is not a {kind}: it has no {path.name}") from None
     except (orjson.JSONDecodeError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged, or is not from unghost ({error})") from None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from unghost.corpus.cells import canonical
 from unghost.corpus.records import Corpus, Prompt
 
-_Key = Callable[[Prompt], Hashable]
+type _Key = Callable[[Prompt], Hashable]
 
 
 def pair(first: Sequence[Prompt], second: Sequence[Prompt]) -> list[int | None]:

@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple, Self
 from msgspec import Struct, structs
 from numpy.typing import NDArray
 
-Finish = Literal["stop", "length", "filtered", "failed", "missing"]
-Message = dict[str, str]
-Row = Mapping[str, Any]
-Rows = Iterator[tuple[int, Row]]  # each with its number in the file
+type Finish = Literal["stop", "length", "filtered", "failed", "missing"]
+type Message = dict[str, str]
+type Row = Mapping[str, Any]
+type Rows = Iterator[tuple[int, Row]]  # each with its number in the file
 
 
 class Compact(Struct, frozen=True, gc=False):

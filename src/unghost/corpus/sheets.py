@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from openpyxl.cell.read_only import ReadOnlyCell
     from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
-IsHeader = Callable[[Sequence[str]], bool]
-_Line = tuple[int, Sequence[Any]]
+type IsHeader = Callable[[Sequence[str]], bool]
+type _Line = tuple[int, Sequence[Any]]
 
 _HEADER_WITHIN = 20
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")  # how a workbook stores a carriage return
@@ -75,12 +75,12 @@ def _header_fit(top: Sequence[str], delimiter: str, is_header: IsHeader) -> tupl
     return bool(headers), max(map(len, headers or lines[:1]), default=0)
 
 
-def _has_header(sheet: "ReadOnlyWorksheet", name: str, is_header: IsHeader) -> bool:
+def _has_header(sheet: ReadOnlyWorksheet, name: str, is_header: IsHeader) -> bool:
     top = islice(_filled_lines(sheet, name), _HEADER_WITHIN)
     return any(is_header([str(cell) for cell in cells]) for _, cells in top)
 
 
-def _filled_lines(sheet: "ReadOnlyWorksheet", name: str) -> Iterator[_Line]:
+def _filled_lines(sheet: ReadOnlyWorksheet, name: str) -> Iterator[_Line]:
     sheet.reset_dimensions()  # otherwise every row is padded to the size that the sheet claims
     count = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
@@ -90,7 +90,7 @@ def _filled_lines(sheet: "ReadOnlyWorksheet", name: str) -> Iterator[_Line]:
             yield number, [_value(cell) for cell in cells]
 
 
-def _value(cell: "ReadOnlyCell") -> Any:
+def _value(cell: ReadOnlyCell) -> Any:
     if cell.value is None or cell.data_type == "e":  # an error, such as #REF!, is a gap
         return ""
     if isinstance(cell.value, str):

@@ -63,7 +63,7 @@ def readable(name: str, kind: str, *panics: type[BaseException]) -> Iterator[Non
     caught: tuple[type[BaseException], ...] = (Exception, *panics)
     try:
         yield
-    except (InputError, PermissionError):
+    except InputError, PermissionError:
         raise
     except caught as error:
         raise InputError(f"{name} cannot be read as {kind} ({str(error)[:200]}). Export it again.") from None

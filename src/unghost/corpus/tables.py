@@ -16,7 +16,7 @@ from unghost.corpus.streams import PACKED_SUFFIXES, STANDARD_INPUT, File, Text, 
 from unghost.errors import InputError
 from unghost.options.values import Source
 
-_Reader = Callable[[File, IsHeader], Rows]
+type _Reader = Callable[[File, IsHeader], Rows]
 
 _BLANK = " \t\r\n\x1a\ufeff"
 # Where promptfoo and DeepEval keep their rows, among other lists of objects.

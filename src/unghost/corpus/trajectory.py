@@ -41,7 +41,7 @@ class Trajectory:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Trajectory":
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Trajectory:
         try:
             drafts = tuple(arrays["drafts"].tobytes().decode().split("\0"))
             masked = _masked(arrays["commit_step"], len(drafts))

@@ -8,7 +8,7 @@ from unghost.stats.estimate import Floats
 from unghost.verifiers.protocol import Evidence, Stance, Statement, Verifier
 
 # Given some rows and each one's evidence so far, their whole log-odds of being wrong.
-Weigh = Callable[[Sequence[int], Sequence[Sequence[Evidence]]], Floats]
+type Weigh = Callable[[Sequence[int], Sequence[Sequence[Evidence]]], Floats]
 
 
 class Doubt(NamedTuple):

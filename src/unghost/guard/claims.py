@@ -41,7 +41,7 @@ class ClaimWeights:
         return asdict(self)
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> "ClaimWeights":
+    def from_dict(cls, saved: Mapping[str, Any]) -> ClaimWeights:
         return cls(**saved)
 
     def log_odds(self, evidence: Evidence) -> float:

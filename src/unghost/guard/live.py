@@ -19,7 +19,7 @@ from unghost.signals.signal import Shape
 from unghost.stats.linear import sigmoid
 
 # Takes the denoising steps done and the risk so far. Returning True stops the generation.
-OnWarning = Callable[[int, float], bool | None]
+type OnWarning = Callable[[int, float], bool | None]
 
 
 @dataclass

@@ -83,7 +83,7 @@ class Pipeline:
         weighs_claims = guard.is_default or CLAIMS in guard.signals or not guard.spec.had_passages or self.claims
         return weighs_claims and self.weighs_claims and (self.claims or bool(prompt.passages))
 
-    def ahead(self, prompt: Prompt) -> "Pipeline":
+    def ahead(self, prompt: Prompt) -> Pipeline:
         """A pipeline that has already put this prompt to the models that it is sure to need. They need no reply."""
         asked = [verifier for verifier in self.verifiers if isinstance(verifier, AskedModel)]
         needed = asked[:1] if self.guard.is_default else asked

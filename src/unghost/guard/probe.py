@@ -15,8 +15,8 @@ _CHOOSING_ROWS = 1500
 _PENALTIES = (2.0, 0.7, 6.0)
 _CLEARLY_BETTER = 0.01  # in held-out AUC. Smaller gains are mostly noise, and each other layer is more work.
 
-Layers = tuple[int, ...]
-Rows = Sequence[Floats] | Floats  # hidden states are large, so their rows need not be copied into one array
+type Layers = tuple[int, ...]
+type Rows = Sequence[Floats] | Floats  # hidden states are large, so their rows need not be copied into one array
 
 
 class Probes:

@@ -11,7 +11,7 @@ from unghost.stats.estimate import Floats
 from unghost.stats.linear import Linear, sigmoid
 
 # Each signal's values `[questions, ...]`, with NaN where a question lacks them.
-Features = Mapping[str, Floats]
+type Features = Mapping[str, Floats]
 
 
 @dataclass(frozen=True)

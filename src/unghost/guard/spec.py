@@ -30,7 +30,7 @@ class KnownModel:
     used: dict[str, Any] | None = None
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "KnownModel":
+    def of(cls, corpus: Corpus) -> KnownModel:
         name = next((record.model for record in corpus.records if record.model), None)
         return cls(name, pinned(corpus.settings), corpus.settings.get("used"))
 
@@ -40,7 +40,7 @@ class KnownModel:
         sampler = (self.used or {}).get("sampler")
         return bool(self.name and self.decoding) and sampler not in ("function", "batch")
 
-    def refuse_other(self, other: "KnownModel", where: str) -> None:
+    def refuse_other(self, other: KnownModel, where: str) -> None:
         """Refuse a model or settings that contradict these. What is not recorded contradicts nothing."""
         advice = "Fit a guard on such data."
         if self.name and other.name and self.name != other.name:

@@ -63,6 +63,6 @@ class Checked:
             line["claims"] = [claim.to_dict() for claim in self.claims]
         return line
 
-    def to_frame(self) -> "polars.DataFrame":
+    def to_frame(self) -> polars.DataFrame:
         table: polars.DataFrame = frame({name: [value] for name, value in self.to_dict().items()})
         return table

@@ -38,7 +38,7 @@ class Checkpoint:
     name: str
     revision: str | None
     config: dict[str, Any]
-    base: "Checkpoint | None" = None
+    base: Checkpoint | None = None
 
     @cached_property
     def identity(self) -> str:

@@ -14,7 +14,7 @@ from unghost.models.sampler import Draw, Request, is_cancelled, stream_seed
 from unghost.options import ModelSpec
 
 # Takes the question, after its context if it has one. It is also given `seed` and `messages` if it names them.
-ModelFunction = Callable[..., str | Sample]
+type ModelFunction = Callable[..., str | Sample]
 
 # A function that counts or logs its calls changes its own fingerprint, and is still the same model. This maps the
 # fingerprint that sampling left it with to the one that it started with.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 # A checkpoint has `weights` and a function has `code`. A server's model has `listed` and `replied`, where it says them.
-Identity = Mapping[str, str]
+type Identity = Mapping[str, str]
 
 VERSIONED = "version "  # begins the `code` of a function whose author gave it a version
 

@@ -35,7 +35,7 @@ class Prompter:
     """What a chat format that inserts the date is told."""
 
     @classmethod
-    def of(cls, tokenizer: PreTrainedTokenizerBase, decoding: Decoding, extra: Mapping[str, Any]) -> "Prompter":
+    def of(cls, tokenizer: PreTrainedTokenizerBase, decoding: Decoding, extra: Mapping[str, Any]) -> Prompter:
         """`extra` holds the chat format's options, as they are or under `chat_template_kwargs` as servers take them."""
         template = decoding.template or (None if tokenizer.chat_template else PLAIN_TEMPLATE)
         if template and "{question}" not in template:

@@ -9,7 +9,7 @@ from unghost.corpus.records import Prompt, Sample
 from unghost.corpus.trajectory import Trajectory
 
 # Takes the denoising steps done, and a function that gives each sample's trajectory so far. True ends the generation.
-ShouldStop = Callable[[int, Callable[[], list[Trajectory]]], bool]
+type ShouldStop = Callable[[int, Callable[[], list[Trajectory]]], bool]
 
 
 class Request(NamedTuple):

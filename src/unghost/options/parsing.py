@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, Any, get_type_hints
 
 from unghost.errors import InputError
 from unghost.options.keywords import AuditKeywords, FitKeywords, RunKeywords
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from _typeshed import DataclassInstance
     from pydantic import TypeAdapter
 
-Options = TypeVar("Options", bound="DataclassInstance")
 
 # The readers check these, and can say which row is at fault.
 _TABLES = ("questions", "labels", "documents", "verifier")
@@ -28,7 +27,7 @@ def flag(name: str) -> str:
     return "-k" if name == "k" else "--" + name.replace("_", "-")
 
 
-def flattened(options: "DataclassInstance") -> dict[str, Any]:
+def flattened(options: DataclassInstance) -> dict[str, Any]:
     """Every option's value by its name, whichever group it is in."""
     values: dict[str, Any] = {}
     for option in fields(options):
@@ -37,13 +36,13 @@ def flattened(options: "DataclassInstance") -> dict[str, Any]:
     return values
 
 
-def changed(options: "DataclassInstance") -> dict[str, Any]:
+def changed(options: DataclassInstance) -> dict[str, Any]:
     """The options that differ from their defaults, as keywords."""
     defaults = flattened(type(options)())
     return {name: value for name, value in flattened(options).items() if value != defaults[name]}
 
 
-def configured(kind: type[Options], keywords: Mapping[str, Any]) -> Options:
+def configured[Options: DataclassInstance](kind: type[Options], keywords: Mapping[str, Any]) -> Options:
     """A command's options, from keywords that are checked first."""
     defaults = kind()
     names = flattened(defaults)
@@ -55,7 +54,7 @@ def configured(kind: type[Options], keywords: Mapping[str, Any]) -> Options:
     return with_values(defaults, {name: _checked(name, value) for name, value in keywords.items()})
 
 
-def with_values(options: Options, values: Mapping[str, Any]) -> Options:
+def with_values[Options: DataclassInstance](options: Options, values: Mapping[str, Any]) -> Options:
     """The options with these values, each in the group that it belongs to."""
     changes = {}
     for option in fields(options):
@@ -95,7 +94,7 @@ def _validated(name: str, value: Any) -> Any:
 
 
 @cache
-def _validator(name: str) -> "TypeAdapter[Any]":
+def _validator(name: str) -> TypeAdapter[Any]:
     from pydantic import ConfigDict, TypeAdapter
 
     return TypeAdapter(_keyword_types()[name], config=ConfigDict(arbitrary_types_allowed=True))

@@ -14,7 +14,7 @@ from unghost.guard.verdict import Checked
 from unghost.report.cells import risk_text
 from unghost.verifiers.protocol import Evidence
 
-Card = dict[str, object]
+type Card = dict[str, object]
 
 LONGEST_TEXT = 50_000
 

@@ -15,7 +15,7 @@ import vl_convert
 from unghost.corpus.files import to_json
 from unghost.report.cells import inert
 
-Spec = dict[str, Any]
+type Spec = dict[str, Any]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Each means one thing in every chart.
 COLOURS = {

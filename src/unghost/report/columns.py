@@ -11,7 +11,7 @@ from unghost.analysis.detectability import Detectability
 from unghost.analysis.review import ghosts_to_review, objections, random_few
 from unghost.stats.estimate import Estimate, Measured, Undefined
 
-Columns = dict[str, list[object]]
+type Columns = dict[str, list[object]]
 
 _REVIEW = ("id", "source", "model", "dataset", "question", "answers", "sample", "response", "correct")
 

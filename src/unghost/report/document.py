@@ -10,7 +10,7 @@ from unghost.report.controls import control_tables
 from unghost.report.guard import guard_sections
 from unghost.report.layout import Section
 
-Result = Findings | Changes
+type Result = Findings | Changes
 OVERVIEW = "All settings"
 
 

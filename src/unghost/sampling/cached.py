@@ -28,7 +28,7 @@ from unghost.sampling.replies import ReplyFile, Row, SampleRow, ScoresRow, has_s
 log = logging.getLogger("unghost")
 
 # A caller's test of a reply, such as that a verdict can be read from it.
-Usable = Callable[[Sample], bool]
+type Usable = Callable[[Sample], bool]
 
 _SCORED_AT_ONCE = 512
 

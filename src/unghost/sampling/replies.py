@@ -14,7 +14,7 @@ from unghost.corpus.records import Finish
 
 MOST_BYTES = 256 * 2**20
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 class SampleRow(TypedDict):

@@ -8,7 +8,7 @@ from unghost.corpus.completions import from_completion
 from unghost.corpus.reasoning import final_answer
 from unghost.corpus.records import Sample
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 CALLS = ("tool_calls", "function_call")
 ENVELOPE = ("id", "object", "created", "model", "service_tier", "system_fingerprint", "usage")
@@ -21,7 +21,7 @@ def object_in(data: bytes) -> Json | None:
     """The JSON object that a server sent. The standard parser takes the -Infinity that Python servers write."""
     try:
         value = json.loads(data)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return value if isinstance(value, dict) else None
 
@@ -91,7 +91,7 @@ def _scores_of_text(logprobs: Any, text: str) -> Json | None:
     try:
         entries = logprobs["content"]
         spelled = b"".join(bytes(entry.get("bytes") or entry["token"].encode()) for entry in entries)
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except AttributeError, LookupError, TypeError, ValueError:
         return None
     if spelled.decode(errors="replace").strip() != text:
         return None

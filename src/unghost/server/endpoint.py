@@ -27,8 +27,8 @@ _TOOLS = ("tools", "functions", "response_format")
 _READ = ("model", "messages", "stream", "stream_options", PASSAGES_FIELD, *_TOOLS)
 _FINISH_REASONS = {"length": "length", "filtered": "content_filter"}
 
-Answer = tuple[Checked, Sequence[Sample]]
-_Waiting = tuple[Prompt, asyncio.Future[Answer]]
+type Answer = tuple[Checked, Sequence[Sample]]
+type _Waiting = tuple[Prompt, asyncio.Future[Answer]]
 
 
 class Dispatcher:
@@ -124,7 +124,7 @@ class Endpoint:
         try:
             with self._monitor.waiting_for_upstream():
                 answer = await self._dispatcher.ask(prompt)
-        except (ModelError, Rejected):
+        except ModelError, Rejected:
             self._monitor.note_upstream(failed=True)
             raise
         self._monitor.note_upstream(failed=False)

@@ -207,7 +207,7 @@ class Proxy:
         try:
             async with asyncio.timeout_at(reply.deadline + (TIMEOUTS_IN_A_CHECK + 1) * self.upstream.timeout):
                 yield response
-        except (Rejected, TimeoutError, ConnectionError):
+        except Rejected, TimeoutError, ConnectionError:
             if request.transport:
                 request.transport.abort()
 
@@ -227,7 +227,7 @@ class Proxy:
             checked = await self.checks.of_replies(exchange.pipeline, [records[i] for i in wanted], served)
             for i, verdict in zip(wanted, checked, strict=True):
                 verdicts[i] = self._with_caveat(verdict, exchange.model)
-        shown = map(_noting_calls, filter(None, verdicts), choices)
+        shown = map(_noting_calls, filter(None, verdicts), choices, strict=True)
         return self.verdicts.settle([Judged(*pair) for pair in zip(records, shown, strict=True)])
 
     def _with_caveat(self, verdict: Checked, model: str | None) -> Checked:

@@ -73,7 +73,7 @@ class Assembly:
         try:
             for piece in chunk.get("choices") or ():
                 self._add_to_choice(piece)
-        except (AttributeError, TypeError, ValueError):
+        except AttributeError, TypeError, ValueError:
             raise Rejected(502, "the upstream's stream holds an event that is not a chat chunk") from None
         return chunk
 

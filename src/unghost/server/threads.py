@@ -5,9 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from queue import Empty, SimpleQueue
 from threading import Semaphore, Thread
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 _SECONDS_IDLE = 30
 
@@ -23,7 +21,7 @@ class Threads:
         self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
         self._idle = Semaphore(0)
 
-    async def run(self, work: Callable[[], Result]) -> Result:
+    async def run[Result](self, work: Callable[[], Result]) -> Result:
         """If the caller is cancelled, work that has begun goes on, and its result is dropped."""
         if not self._idle.acquire(blocking=False):
             Thread(target=self._serve, daemon=True).start()
@@ -42,7 +40,7 @@ class Threads:
                 self._idle.release()
 
 
-def _carry_out(work: Callable[[], Result], result: Future[Result]) -> None:
+def _carry_out[Result](work: Callable[[], Result], result: Future[Result]) -> None:
     if result.set_running_or_notify_cancel():
         try:
             result.set_result(work())

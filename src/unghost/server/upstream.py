@@ -92,7 +92,7 @@ class Upstream:
     @asynccontextmanager
     async def call(
         self, request: web.Request, route: str, body: bytes | None, *, again: bool = False
-    ) -> AsyncIterator["Reply"]:
+    ) -> AsyncIterator[Reply]:
         """Send a client's request on, to a route that is already quoted. Leaving the block drops the call.
 
         A request that is sent `again`, for another sample, must not be taken for a retry of the first.
@@ -147,7 +147,7 @@ class Upstream:
                 self._session.get(self._base / "models", allow_redirects=False) as response,
             ):
                 return response.status not in (502, 503, 504)
-        except (TimeoutError, aiohttp.ClientError):
+        except TimeoutError, aiohttp.ClientError:
             return False
 
     def _headers(self, request: web.Request) -> CIMultiDict[str]:

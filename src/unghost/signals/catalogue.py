@@ -13,7 +13,7 @@ from unghost.verifiers.protocol import Cost
 
 __all__ = ["GUARDING", "SIGNALS", "Signal", "SignalFunction", "complete", "custom", "select"]
 
-SignalFunction = Callable[[Attempt], float | None]
+type SignalFunction = Callable[[Attempt], float | None]
 
 _SAMPLES = (Need.SAMPLES,)
 _LOGPROBS = (Need.LOGPROBS,)

@@ -20,7 +20,7 @@ from unghost.signals.dispersion import dispersions
 from unghost.stats.estimate import Floats
 
 # Another model's attempt at each prompt, where it has one.
-Opinions = Callable[[Sequence[Prompt]], Sequence[Attempt | None]]
+type Opinions = Callable[[Sequence[Prompt]], Sequence[Attempt | None]]
 
 _EMBEDDED_AT_ONCE = 20_000  # questions
 
@@ -64,7 +64,7 @@ class SignalContext:
     rules: Rules
     models: SignalModels
 
-    def about(self, attempts: Sequence[Attempt]) -> "SignalContext":
+    def about(self, attempts: Sequence[Attempt]) -> SignalContext:
         return replace(self, attempts=attempts)
 
     def each(self, score: Callable[[Attempt], float | None]) -> Floats:

@@ -32,7 +32,7 @@ def _dispersion(texts: Distinct, wordings: Objects) -> Floats:
     questions, k = texts.among.shape
     first, second = texts.pairs()
     contents = column(map(content_words_once, wordings))
-    apart = 1 - np.fromiter(map(jaccard, contents[first], contents[second]), float)
+    apart = 1 - np.fromiter(map(jaccard, contents[first], contents[second], strict=True), float)
     copies = texts.copies
     pairs = copies[first] * copies[second]
     return np.asarray(np.bincount(texts.owners[first], pairs * apart, questions) / (k * (k - 1) / 2))

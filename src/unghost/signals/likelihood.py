@@ -12,7 +12,7 @@ from unghost.signals.context import Need, SignalContext
 from unghost.signals.hidden import served_position
 from unghost.stats.estimate import Floats
 
-Kind = Literal["logprobs", "entropies"]
+type Kind = Literal["logprobs", "entropies"]
 
 
 class LogprobFeatures(NamedTuple):

@@ -10,7 +10,7 @@ from unghost.signals.context import Need, SignalContext
 from unghost.stats.estimate import Floats, Mask
 from unghost.verifiers.protocol import Cost
 
-Compute = Callable[[SignalContext], Floats]
+type Compute = Callable[[SignalContext], Floats]
 
 _HALF_INFINITY = 0x7C00
 _HALF_MINUS_INFINITY = 0xFC00

@@ -6,9 +6,9 @@ from math import isnan, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-Integers = NDArray[np.integer]
+type Floats = NDArray[np.float64]
+type Mask = NDArray[np.bool_]
+type Integers = NDArray[np.integer]
 
 _Z = 1.959963984540054
 
@@ -25,8 +25,8 @@ class Undefined:
     reason: str
 
 
-Measured = Estimate | Undefined
-Number = float | Undefined
+type Measured = Estimate | Undefined
+type Number = float | Undefined
 
 
 def defined(value: float, otherwise: str) -> Number:

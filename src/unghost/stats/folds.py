@@ -7,7 +7,7 @@ import numpy as np
 from unghost.stats.estimate import Floats, Integers, Mask
 
 # Learns from the first rows and gives scores `[rows, ...]` for the second.
-Learner = Callable[[Integers, Integers], Floats]
+type Learner = Callable[[Integers, Integers], Floats]
 
 FOLDS = 5
 

@@ -21,7 +21,7 @@ class Linear:
     def __call__(self, features: Floats) -> Floats:
         return np.asarray(np.einsum("...f,...f->...", features - self.centre, self.weights) + self.bias)
 
-    def scaled(self, factor: float) -> "Linear":
+    def scaled(self, factor: float) -> Linear:
         return Linear(self.centre, self.weights * factor, self.bias * factor)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from unghost.stats.estimate import Floats, Integers, repeats
 
 # Takes counts `[resamples, cells]` and gives a value for each resample.
-Statistic = Callable[[Integers], Floats]
+type Statistic = Callable[[Integers], Floats]
 
 _BLOCK = 1 << 17  # counts drawn at a time; this many stay in the CPU's cache
 
@@ -27,7 +27,7 @@ class Cells:
     of: Integers
 
     @classmethod
-    def by(cls, *columns: NDArray[np.generic]) -> "Cells":
+    def by(cls, *columns: NDArray[np.generic]) -> Cells:
         """Gather rows that are equal in every column. Cells are sorted by the first column, then the second."""
         rows = len(columns[0])
         cell: Integers = np.zeros(rows, dtype=np.int64)

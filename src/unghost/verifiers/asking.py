@@ -3,13 +3,11 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from unghost.corpus.records import Prompt
 from unghost.verifiers.models import AskedModel, OtherModel, Replies
 from unghost.verifiers.protocol import Cost
-
-Result = TypeVar("Result")
 
 
 class AskedOnce(OtherModel):
@@ -33,7 +31,7 @@ class AskedOnce(OtherModel):
 class InBackground(Executor):
     """Runs each call on a thread of its own, which neither waits for another nor keeps the program from ending."""
 
-    def submit(self, function: Callable[..., Result], /, *arguments: Any, **keywords: Any) -> Future[Result]:
+    def submit[Result](self, function: Callable[..., Result], /, *arguments: Any, **keywords: Any) -> Future[Result]:
         future: Future[Result] = Future()
 
         def run() -> None:

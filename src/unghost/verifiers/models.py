@@ -27,7 +27,7 @@ SPELLING = "spelling"
 _COMPARED_LETTERS = 200
 
 # A model's replies to one prompt. There are none where a recording lacks the question.
-Replies = tuple[Sample, ...]
+type Replies = tuple[Sample, ...]
 
 
 class _Answer(NamedTuple):
@@ -178,7 +178,7 @@ class AskedModel(OtherModel):
         """The samples that the model was really asked for. A reply from the cache is no call."""
         return self.model.calls + self.unhurried_model.calls
 
-    def ahead(self, prompt: Prompt, executor: Executor, *, at_length: bool = False) -> "AskedModel":
+    def ahead(self, prompt: Prompt, executor: Executor, *, at_length: bool = False) -> AskedModel:
         """A copy that has already started asking this prompt. `at_length` is for a reply judged claim by claim."""
         early = copy(self)
         early._started = _Started(_content(prompt), at_length, executor.submit(self._ask, [prompt], at_length))

@@ -20,7 +20,7 @@ class Opinions:
     spelling: Floats
 
     @classmethod
-    def of(cls, evidence: Sequence[Sequence[Evidence]]) -> "Opinions":
+    def of(cls, evidence: Sequence[Sequence[Evidence]]) -> Opinions:
         """From each row's evidence. Verifiers are told apart by name, and only models count."""
         spoken = [
             (row, item)
@@ -43,5 +43,5 @@ class Opinions:
     def answered(self) -> Floats:
         return self.agrees + self.dissents
 
-    def take(self, rows: Integers) -> "Opinions":
+    def take(self, rows: Integers) -> Opinions:
         return Opinions(self.verifiers, self.agrees[rows], self.dissents[rows], self.spelling[rows])

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from unghost.corpus.records import Prompt
 
-Kind = Literal["passages", "documents", "model", "samples", "function"]
+type Kind = Literal["passages", "documents", "model", "samples", "function"]
 
 
 class Stance(StrEnum):

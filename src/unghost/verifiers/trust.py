@@ -76,7 +76,7 @@ class Trust:
         return asdict(self)
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> "Trust":
+    def from_dict(cls, saved: Mapping[str, Any]) -> Trust:
         reliabilities = {name: Reliability(**rates) for name, rates in saved["reliabilities"].items()}
         return cls(reliabilities, saved["overlaps"], saved["shift"])
 

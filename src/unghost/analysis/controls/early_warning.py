@@ -33,7 +33,7 @@ class Watched:
     features: Floats
 
     @classmethod
-    def of(cls, study: Study, context: Context) -> "Watched":
+    def of(cls, study: Study, context: Context) -> Watched:
         features = online_features(context.for_signals(study))
         rows, features = labelled_features(study, features, np.arange(len(study.records)))
         return cls(study.take(rows), features)

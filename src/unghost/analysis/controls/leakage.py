@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from math import sqrt
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,8 +28,7 @@ from unghost.signals.trajectory import trajectory_of
 from unghost.stats.estimate import Floats, Integers, Mask
 from unghost.stats.ranking import auc
 
-Detector = Callable[[Floats, Mask, Integers], Floats]
-Scalar = TypeVar("Scalar", bound=np.generic)
+type Detector = Callable[[Floats, Mask, Integers], Floats]
 
 _QUESTIONS = 100  # enough for an exact check: one changed feature fails it
 _TRIALS = 3
@@ -120,7 +118,7 @@ def _change(before: Floats, after: Floats) -> float:
 
 
 def _scrambled(trajectory: Trajectory, done: int, random: np.random.Generator) -> Trajectory:
-    def noisy(values: NDArray[Scalar], high: float) -> NDArray[Scalar]:
+    def noisy[Scalar: np.generic](values: NDArray[Scalar], high: float) -> NDArray[Scalar]:
         noise = random.uniform(0, high, values[done:].shape).astype(values.dtype)
         return np.concatenate([values[:done], noise])
 

@@ -111,7 +111,7 @@ def simplified(text: str) -> str:
 
 
 @cache
-def _converter() -> "OpenCC":
+def _converter() -> OpenCC:
     from opencc import OpenCC
 
     return OpenCC("t2s")

@@ -34,7 +34,7 @@ class _Worker:
                 self._process.submit(_verify, "x", "x").result(_SECONDS_TO_START)
             try:
                 return bool(self._process.submit(_verify, first, second).result(SECONDS))
-            except (TimeoutError, BrokenExecutor):
+            except TimeoutError, BrokenExecutor:
                 self.stop()
                 return None
 

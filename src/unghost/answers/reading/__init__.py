@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 # "terse" is taken as it is, "marked" where the reply says which is its answer, and "working" at its last result.
 # Prose is read by "rules", or by a model as "reader". A "refusal" has no answer.
-Method = Literal["terse", "marked", "working", "rules", "reader", "refusal"]
+type Method = Literal["terse", "marked", "working", "rules", "reader", "refusal"]
 
 _SHORT_SENTENCE = 8  # words that the question lacks; more than that after a label is prose
 _ONE_CLAUSE = re.compile(r"(?:It is (?=[A-Z0-9][^.]{0,40}\.$))?(\w++(?:(?: |-|'s )\w++){0,6})\.?", re.ASCII).fullmatch
@@ -77,7 +77,7 @@ class Reading(Compact, frozen=True):
         return Extent(self.start, self.end)
 
     @property
-    def claims(self) -> tuple["Claim", ...]:
+    def claims(self) -> tuple[Claim, ...]:
         """Everything that the reply asserts, with offsets into `text`."""
         from unghost.answers.splitting import claims_of
 

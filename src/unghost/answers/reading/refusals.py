@@ -47,7 +47,7 @@ _INNER_SUBJECT = re.compile(
 )
 _LONG_CLAUSE = 80  # characters
 
-Role = Literal["refusal", "hand-over", "courtesy", "other"]
+type Role = Literal["refusal", "hand-over", "courtesy", "other"]
 
 
 def _root(word: str) -> str:

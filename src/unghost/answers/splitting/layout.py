@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from sentencex import get_sentence_boundaries
 
-Role = Literal["prose", "item", "heading", "row", "data", "code"]
+type Role = Literal["prose", "item", "heading", "row", "data", "code"]
 
 LONGEST = 600  # characters; a longer sentence is cut into parts, so that no model has to truncate it
 _WINDOW = 4000  # characters given to the sentence splitter at once, which keeps the time linear

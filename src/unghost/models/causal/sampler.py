@@ -71,7 +71,7 @@ class CausalSampler:
         }
 
     @classmethod
-    def load(cls, checkpoint: Checkpoint, spec: ModelSpec) -> "CausalSampler":
+    def load(cls, checkpoint: Checkpoint, spec: ModelSpec) -> CausalSampler:
         trust = spec.runtime.trust_remote_code
         model = load_model(
             AutoModelForCausalLM, checkpoint, spec.runtime.device, spec.decoding.dtype, trust_remote_code=trust

@@ -53,7 +53,7 @@ class DiffusionSampler:
         }
 
     @classmethod
-    def load(cls, checkpoint: Checkpoint, family: Family, spec: ModelSpec) -> "DiffusionSampler":
+    def load(cls, checkpoint: Checkpoint, family: Family, spec: ModelSpec) -> DiffusionSampler:
         kind = {LLADA: PreTrainedTokenizerFast, DREAM: Qwen2Tokenizer}.get(family, AutoTokenizer)
         tokenizer = load_tokenizer(checkpoint, kind, spec.runtime.trust_remote_code)
         return cls(load_network(checkpoint, family, spec), tokenizer, checkpoint, family, spec)

@@ -15,9 +15,9 @@ from unghost.models.encoders.memory import VectorCache, Vectors
 from unghost.models.encoders.merging import Merger
 from unghost.options import Runtime
 
-Texts = tuple[str, ...]  # one input of a model: a text, or a pair of them
-Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
-Network = Callable[[Sequence[Texts]], list[Vectors]]
+type Texts = tuple[str, ...]  # one input of a model: a text, or a pair of them
+type Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+type Network = Callable[[Sequence[Texts]], list[Vectors]]
 
 _CHARACTERS_A_ROUND = 40_000  # a large call is run in rounds, between which it is saved and other threads have a turn
 _MOST_TRUNCATED = 100_000

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from unghost.errors import InputError
 
-Vectors = NDArray[np.float32]
+type Vectors = NDArray[np.float32]
 
 MEMORY_BYTES = 64 << 20
 DISK_BYTES = 2 << 30

@@ -5,19 +5,15 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from threading import Lock
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item", bound=Hashable)
-Result = TypeVar("Result")
 
 
 @dataclass
-class _Call(Generic[Item, Result]):
+class _Call[Item: Hashable, Result]:
     items: Sequence[Item]
     results: list[Result] | None = None
 
 
-class Merger(Generic[Item, Result]):
+class Merger[Item: Hashable, Result]:
     """`compute` runs in one thread at a time. No call waits for company, so a lone call is not delayed."""
 
     def __init__(self, compute: Callable[[Sequence[Item]], list[Result]]) -> None:

@@ -9,7 +9,7 @@ from unghost.errors import ModelError
 from unghost.models.encoders.encoder import Encoder, Network
 from unghost.models.encoders.memory import Vectors
 
-Pair = tuple[str, str]
+type Pair = tuple[str, str]
 
 
 class Span(NamedTuple):

@@ -12,13 +12,11 @@ from collections.abc import Coroutine, Mapping
 from concurrent.futures import Future
 from functools import cache
 from threading import Lock, Thread
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import httpx2
 
 from unghost.corpus.files import to_json
-
-Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
 _MOST_BYTES = 64 * 2**20
@@ -36,7 +34,7 @@ class Response(NamedTuple):
     """The JSON value, or the text where it is not JSON."""
 
 
-def start(work: Coroutine[Any, Any, Result]) -> Future[Result]:
+def start[Result](work: Coroutine[Any, Any, Result]) -> Future[Result]:
     """Run a coroutine in the background, from any thread."""
     with _loop_lock:
         loop = _event_loop(os.getpid())
@@ -90,5 +88,5 @@ def _parsed(content: bytes) -> Any:
     text = content.decode(errors="replace")
     try:
         return json.loads(text)  # unlike orjson, this reads the -Infinity that some servers give as a log-probability
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text

@@ -83,7 +83,7 @@ class Connection:
         try:
             response = await self._client.send("models", None, min(_LISTING_SECONDS, self._runtime.timeout))
             return [entry for entry in response.body["data"] if isinstance(entry, dict)]
-        except (NoReply, TimeoutError, LookupError, TypeError):
+        except NoReply, TimeoutError, LookupError, TypeError:
             return []
 
     async def complete(self, body: Mapping[str, Any], seconds: float, cancel: Event | None = None) -> Any:
@@ -187,5 +187,5 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
             return float(headers["retry-after-ms"]) / 1000
         value = headers["retry-after"]
         return float(value) if value[0].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-Fields = dict[str, Any]
+type Fields = dict[str, Any]
 
 # The fields that switch off a server's hidden sampling defaults.
 NEUTRAL: dict[str, Fields] = {

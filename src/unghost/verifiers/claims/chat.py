@@ -27,7 +27,8 @@ _STANCES = {"supported": Stance.SUPPORTS, "contradicted": Stance.CONTRADICTS, "u
 _STRENGTH = 0.9
 _NOT_WORDS = re.compile(r"[\W_]+")
 
-_Verdicts = dict[tuple[int, int], tuple[str, str]]  # the verdict and the quote, by the numbers of a source and a claim
+# The verdict and the quote, by the numbers of a source and a claim.
+type _Verdicts = dict[tuple[int, int], tuple[str, str]]
 
 
 class ChatBackend:

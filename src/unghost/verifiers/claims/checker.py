@@ -10,7 +10,7 @@ from unghost.answers.splitting import Claim, claims_of
 from unghost.verifiers.claims.protocol import REPLY_KINDS, Backend, Findings, Reference, Trial
 from unghost.verifiers.protocol import Evidence, Passage, Stance, Statement, Verifier, Witness
 
-ClaimEvidence = list[list[Evidence]]  # of one reply: for each claim, the evidence on it
+type ClaimEvidence = list[list[Evidence]]  # of one reply: for each claim, the evidence on it
 
 REPEATED = "repeated"  # the feature that holds the share of samples, or of a model's replies, that support a claim
 _AT_ONCE = 512  # replies whose passages are indexed at one time

@@ -28,7 +28,7 @@ class Trial(NamedTuple):
     references: Sequence[Reference]
 
 
-Findings = list[list[Evidence]]  # of one trial: for each reference, the evidence on each claim
+type Findings = list[list[Evidence]]  # of one trial: for each reference, the evidence on each claim
 
 
 class Backend(Protocol):

@@ -56,7 +56,7 @@ def fields_in(passage: Passage) -> list[Field] | None:
         return None
     try:
         return [field._replace(source=passage.source) for field in _fields(orjson.loads(passage.text), (), "")]
-    except (orjson.JSONDecodeError, RecursionError):
+    except orjson.JSONDecodeError, RecursionError:
         return None
 
 

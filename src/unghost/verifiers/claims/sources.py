@@ -33,7 +33,7 @@ class Unit(NamedTuple):
         return terms_of(self.text).every | terms_of(self.owner).every
 
     @classmethod
-    def of(cls, field: Field) -> "Unit":
+    def of(cls, field: Field) -> Unit:
         return cls(field.statement, field.quote, field.source, field.owner, field.path)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, permutations
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from unghost.answers.interpreter import Interpreter
 from unghost.answers.questions import read_question
@@ -16,9 +16,6 @@ from unghost.verifiers.documents.offered import affirmed, compares, offers_answe
 from unghost.verifiers.documents.search import Search
 from unghost.verifiers.partial import completeness
 from unghost.verifiers.protocol import Statement
-
-Input = TypeVar("Input")
-Output = TypeVar("Output")
 
 IRRELEVANT = -7.0  # the reranker's log-odds below which nothing is read
 _SENTENCE_WORDS = 5
@@ -98,7 +95,7 @@ def observe(searches: Sequence[Search], interpreter: Interpreter, encoders: Enco
     return observed
 
 
-def in_groups(
+def in_groups[Input, Output](
     model: Callable[[list[Input]], Iterable[Output]], groups: Sequence[Sequence[Input]]
 ) -> list[list[Output]]:
     """Each group's outputs, from one call for all the groups."""

@@ -27,7 +27,7 @@ _PAUSE_A_SECOND_OF_LOOKING = 20
 _NAMED_FILES = 5
 _LARGE = 10 << 20  # bytes, from which indexing takes long enough to be announced
 
-Stamps = dict[str, list[int]]  # for each file, its size and the times at which it last changed
+type Stamps = dict[str, list[int]]  # for each file, its size and the times at which it last changed
 
 
 class Library:
