@@ -12,7 +12,7 @@ from transformers import AutoTokenizer
 from unghost.models.opening import open_sampler
 from unghost.options import DEFAULT_MODEL, DEFAULT_SYSTEM, Decoding, ModelSpec
 
-PACKAGES = ["ctranslate2>=4.9,<5", "transformers"]
+PACKAGES = ["ctranslate2>=4.9,<5", "torch", "transformers"]
 QUESTIONS = 96
 K = 3
 

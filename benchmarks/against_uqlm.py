@@ -18,7 +18,8 @@ from unghost.options import DEFAULT_SYSTEM, Encoders, Rules, Runtime
 from unghost.signals.catalogue import SIGNALS
 from unghost.signals.context import SignalContext, SignalModels
 
-PACKAGES = ["uqlm==0.6.7", "sentencepiece", "protobuf"]
+# uqlm needs transformers 4, whose DeBERTa does not import under torch 2.16.
+PACKAGES = ["uqlm==0.6.7", "torch==2.13.0", "sentencepiece", "protobuf"]
 ONLY_AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
 FOUR = ["contradiction", "semantic_entropy", "mismatch", "cosine"]
 UQLM_NAMES = {"contradiction": "noncontradiction", "mismatch": "exact_match", "cosine": "cosine_sim"}

@@ -69,7 +69,8 @@ def test_the_readme_shows_real_output_and_ci_runs_its_test_command(cli):
     shown = re.search(r"```text\n(.*?)```", text("README.md"), re.DOTALL)[1]
     printed = " ".join(cli("audit", "demo", "--documents", "demo")[1].split())
     assert " ".join(shown.split()) in printed
-    assert re.search(r"python3 .*pytest", text("README.md"))[0] in text(".ci/run")
+    steps = re.search(r"python3 .*pytest", text("README.md"))[0].split(" && ")
+    assert [step for step in steps if step not in text(".ci/run")] == []
 
 
 def test_the_references_are_complete_and_links_resolve():

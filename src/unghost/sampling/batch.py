@@ -49,7 +49,7 @@ def write_requests(
     check_outputs(paths, inputs)
     for target, part in zip(paths, files, strict=True):
         write_output(target, b"".join(part), inputs)
-        log.info("Wrote %d requests to %s", len(part), target)
+        log.info("Wrote %d %s to %s", len(part), "request" if len(part) == 1 else "requests", target)
 
 
 def read_results(
