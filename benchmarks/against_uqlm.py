@@ -1,10 +1,5 @@
 """unghost against uqlm 0.6.7, with the same models."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 from against_generate import FLOATS, MODEL
 from peers import run_peer
@@ -20,7 +15,6 @@ from unghost.signals.context import SignalContext, SignalModels
 
 # uqlm needs transformers 4, whose DeBERTa does not import under torch 2.16.
 PACKAGES = ["uqlm==0.6.7", "torch==2.13.0", "sentencepiece", "protobuf"]
-ONLY_AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
 FOUR = ["contradiction", "semantic_entropy", "mismatch", "cosine"]
 UQLM_NAMES = {"contradiction": "noncontradiction", "mismatch": "exact_match", "cosine": "cosine_sim"}
 TOLERANCES = {"float32": 1e-3, "bfloat16": 0.05, "int8": 0.2}  # for the largest difference from a score of uqlm's
@@ -50,16 +44,6 @@ def encoders(folder, arguments):
             yield faster(
                 f"{label} in {precision}, {len(records)} questions, K = {k}", "uqlm", theirs[job]["seconds"], ours
             )
-
-
-def encoders_with_avx2(_, arguments):
-    """Both sides are kept from any later instructions. Libraries read such limits once, so it takes a new process."""
-    options = ["--uqlm", arguments.uqlm, *(["--generations", arguments.generations] if arguments.generations else [])]
-    program = [sys.executable, Path(__file__).with_name("run.py"), "encoders", *options]
-    table = subprocess.run(program, env=os.environ | ONLY_AVX2, check=True, stdout=subprocess.PIPE, text=True).stdout
-    for line in table.splitlines()[2:]:
-        work, *figures = line.strip("| ").split(" | ")
-        yield f"{work}, AVX2 only", *figures
 
 
 def timed_signals(signals, attempts, suite):

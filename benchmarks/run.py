@@ -24,7 +24,6 @@ BENCHMARKS = {
     "diffusion": against_generate.diffusion,
     "gpu": on_gpu.everything,
     "encoders": against_uqlm.encoders,
-    "encoders-avx2": against_uqlm.encoders_with_avx2,
     "whole": against_uqlm.whole_job,
     "statistics": in_parts.statistics,
     "server": in_parts.server,
