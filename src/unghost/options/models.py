@@ -94,7 +94,7 @@ class Runtime:
     encoder_batch: int = 2048
     """The most tokens in one encoder batch."""
     encoder_dtype: EncoderPrecision | None = None
-    """The encoders' precision. By default float32. The others are faster on most CPUs, and move AUCs slightly."""
+    """The encoders' precision. By default float32. The others can be faster, and move AUCs slightly."""
     trust_remote_code: bool = False
     """Allow a checkpoint to run its own code."""
     api_key_env: str | None = None
