@@ -13,6 +13,7 @@ SOURCES = [  # the file, how many of its last questions, and K
     ("triviaqa_llama2-7b-chat_k10", 900, 3),
     ("triviaqa_mistral-7b-instruct_k10", 900, 3),
     ("triviaqa_llama2-7b-chat_k10", 500, 10),
+    ("three_sets_smollm2-1.7b_k3_logprobs", 900, 3),
     ("three_sets_smollm2-1.7b_k3_logprobs", 2112, 3),
 ]
 
