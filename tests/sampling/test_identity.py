@@ -105,6 +105,13 @@ def test_an_annotated_class_is_the_same_once_it_is_moved_or_its_annotations_are_
     assert function_identity(moved()) == function_identity(defined(blank_lines=0)())
 
 
+def test_a_function_may_be_annotated_with_a_type_that_is_never_imported(tmp_path):
+    def model(question: Unimported, seed: int):  # noqa: F821
+        return str(seed)
+
+    assert unghost.sample(["Q"], model, tmp_path / "run").to_frame()["response"].n_unique() == 3
+
+
 def test_a_function_that_logs_its_calls_is_still_the_same(tmp_path):
     calls = []
 

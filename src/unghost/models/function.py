@@ -1,6 +1,5 @@
 """A plain Python function as the model."""
 
-import inspect
 from collections.abc import Callable, Generator, Sequence
 from threading import Event, Lock
 
@@ -10,6 +9,7 @@ from unghost.corpus.records import Prompt, Sample
 from unghost.errors import InputError
 from unghost.models.fingerprint import fingerprint
 from unghost.models.identity import VERSIONED, Identity
+from unghost.models.parameters import parameter_names
 from unghost.models.sampler import Draw, Request, is_cancelled, stream_seed
 from unghost.options import ModelSpec
 
@@ -49,7 +49,7 @@ class FunctionSampler:
         self._function = function
         self._decoding = spec.decoding
         self._role = spec.role
-        self._parameters = list(inspect.signature(function).parameters)
+        self._parameters = parameter_names(function)
         self._identity = function_identity(function)
         self.settings = {"sampler": "function", "identity": self._identity}
 

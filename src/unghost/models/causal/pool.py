@@ -1,6 +1,5 @@
 """A pool of attention keys and values in which rows share the tokens they have in common."""
 
-import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,10 +9,12 @@ from torch import Tensor
 from transformers import PreTrainedModel
 from transformers.cache_utils import Cache, DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
+from unghost.models.parameters import parameter_names
+
 
 def can_pool(model: PreTrainedModel) -> bool:
     """Whether all that the model remembers is keys and values. Recurrent and hybrid models remember more."""
-    if not {"cache", "position_ids"} <= inspect.signature(model.forward).parameters.keys():
+    if not {"cache", "position_ids"} <= set(parameter_names(model.forward)):
         return False
     return all(
         type(layer) in (DynamicLayer, DynamicSlidingWindowLayer) for layer in DynamicCache(config=model.config).layers

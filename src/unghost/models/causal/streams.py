@@ -1,6 +1,5 @@
 """Continuations of prompts, and the step that gives each its next token. The engines share these."""
 
-import inspect
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from unghost.models.nucleus import draw, log_probabilities
+from unghost.models.parameters import parameter_names
 
 _DRAW_ROWS = 16  # rows of logits that fit a CPU's cache
 _ALL = slice(None)
@@ -90,7 +90,7 @@ class Stepper:
     @cached_property
     def parameters(self) -> frozenset[str]:
         """The names of the arguments that the model takes."""
-        return frozenset(inspect.signature(self.model.forward).parameters)
+        return frozenset(parameter_names(self.model.forward))
 
     @property
     def takes_standard_cache(self) -> bool:
